@@ -1,0 +1,150 @@
+"""A function on [0, 1] held as one polynomial per cell.
+
+Every series and every target takes this form, to about 1e-13. Evaluation, integration, projection and
+sampling are then written once, for all bases, and cost the same at any cutoff.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import Array
+from .polynomial import NODES, ORDER, compiled, crossing, inner, through_nodes, value_at
+
+GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(ORDER)
+MOST_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Piecewise:
+    """Row i of `polynomials` is the function on [edges[i], edges[i + 1]], rescaled to [−1, 1]."""
+
+    edges: Array
+    polynomials: Array
+
+    def __call__(self, x: ArrayLike) -> Array:
+        return elementwise(_evaluate, x, self.edges, self.polynomials)
+
+    @cached_property
+    def integral(self) -> "Piecewise":
+        """The integral from 0 to x."""
+        powers = np.arange(1, ORDER + 1)
+        raised = self.polynomials / powers * (np.diff(self.edges) / 2)[:, None]
+        at_left, at_right = (raised * (-1.0) ** powers).sum(axis=1), raised.sum(axis=1)
+        before = np.append(0.0, np.cumsum(at_right - at_left)[:-1])
+        return Piecewise(self.edges, np.column_stack([before - at_left, raised]))
+
+    @cached_property
+    def quantile_tables(self) -> tuple[Array, Array, Array]:
+        """The first three arguments of `quantile_of`."""
+        return self.edges, self.integral.polynomials, np.maximum.accumulate(self.integral(self.edges))
+
+    def quantile(self, q: ArrayLike) -> Array:
+        """The inverse of `integral`, for a density."""
+        return elementwise(_invert, q, *self.quantile_tables)
+
+    def lowest(self) -> tuple[float, float]:
+        """Where the function is least, and its value there."""
+        floors = self.polynomials[:, 0] - np.abs(self.polynomials[:, 1:]).sum(axis=1)
+        cells = np.flatnonzero(floors <= self.polynomials[:, 0].min())
+        left, right = np.full(len(cells), -1.0), np.ones(len(cells))
+        for _ in range(6):  # zoom in on the least of 33 points in each cell that could hold the minimum
+            s = points_in_cells(left, right, np.linspace(-1, 1, 33))
+            values = np.polynomial.polynomial.polyval(s, self.polynomials[cells].T[:, :, None], tensor=False)
+            best, step = s[np.arange(len(s)), values.argmin(axis=1)], (right - left) / 32
+            left, right = np.maximum(best - step, -1), np.minimum(best + step, 1)
+        i = values.min(axis=1).argmin()
+        return float(np.interp(best[i], [-1, 1], self.edges[cells[i] : cells[i] + 2])), float(values.min())
+
+    def quadrature(self, more_edges: ArrayLike = ()) -> tuple[Array, Array]:
+        """Points and weights that integrate any function smooth between the edges against this one."""
+        x, weights = gauss_rule(np.union1d(self.edges, more_edges))
+        return x, weights * self(x)
+
+
+def elementwise(kernel: Callable[..., None], x: ArrayLike, *tables: Array) -> Array:
+    """Run a kernel, which overwrites its last argument, on a copy of `x`."""
+    result = np.array(x, dtype=float, order="C")
+    kernel(*tables, result.reshape(-1))
+    return result
+
+
+def points_in_cells(left: Array, right: Array, places: Array) -> Array:
+    """One row per cell: the given places in [−1, 1], carried into it."""
+    return ((left + right) / 2)[:, None] + ((right - left) / 2)[:, None] * places
+
+
+def gauss_rule(edges: Array) -> tuple[Array, Array]:
+    weights = np.outer(np.diff(edges) / 2, GAUSS_WEIGHTS)
+    return points_in_cells(edges[:-1], edges[1:], GAUSS_NODES).ravel(), weights.ravel()
+
+
+def approximate(function: Callable[[Array], Array], edges: Array) -> Piecewise:
+    """Halve cells until polynomials follow `function`. Jumps and kinks end up in negligible cells."""
+    probes = np.array([-1 + 1e-12, 0.0, 1 - 1e-12])
+    left, right = edges[:-1], edges[1:]
+    starts, pieces = [], []
+    while left.size:
+        if left.size > MOST_CELLS:
+            raise ValueError("it is too rough to follow to 12 digits")
+        x = points_in_cells(left, right, np.append(NODES, probes))
+        x = np.clip(x, np.nextafter(left, 1)[:, None], np.nextafter(right, 0)[:, None])
+        values = np.asarray(function(x.ravel()), dtype=float).reshape(x.shape)
+        if not np.isfinite(values).all():
+            raise ValueError(f"it is not finite at x = {x[~np.isfinite(values)][0]:.6g}")
+        polynomials = through_nodes(values[:, :ORDER])
+        fitted = np.polynomial.polynomial.polyval(probes, polynomials.T)
+        error = np.abs(fitted - values[:, ORDER:]).max(axis=1)
+        width = right - left
+        rounding = 1e-13 * np.abs(values).max(axis=1) + 1e-15 * right / width * np.ptp(values, axis=1)
+        good = (error <= rounding + 1e-13 / np.sqrt(width)) | (width < 1e-14 * right + 1e-150)
+        starts.append(left[good])
+        pieces.append(polynomials[good])
+        middle = (left + right)[~good] / 2
+        left, right = np.append(left[~good], middle), np.append(middle, right[~good])
+    all_starts = np.concatenate(starts)
+    order = np.argsort(all_starts)
+    return Piecewise(np.append(all_starts[order], edges[-1]), np.concatenate(pieces)[order])
+
+
+@inner()
+def cell_of(edges: Array, x: float) -> int:
+    """The last cell whose left edge is at most x. Equal cells are found at the first guess."""
+    size = len(edges) - 1
+    if 0 <= x < 1 and edges[int(x * size)] <= x < edges[int(x * size) + 1]:
+        return int(x * size)
+    cell = 0
+    while size > 1:
+        half = size >> 1
+        cell += half * (edges[cell + half] <= x)
+        size -= half
+    return cell
+
+
+@inner()
+def place_in_cell(edges: Array, cell: int, x: float) -> float:
+    return 2 * (x - edges[cell]) / (edges[cell + 1] - edges[cell]) - 1
+
+
+@compiled()
+def _evaluate(edges: Array, polynomials: Array, x: Array) -> None:
+    for i in range(len(x)):
+        cell = cell_of(edges, x[i])
+        x[i] = value_at(polynomials[cell], place_in_cell(edges, cell, x[i]))
+
+
+@inner()
+def quantile_of(edges: Array, integrals: Array, totals: Array, q: float) -> float:
+    # Look just below q, so that a flat stretch of the cdf gives its left end.
+    cell = cell_of(totals, min(q, totals[-1]) * (1 - 2.3e-16))
+    s = crossing(integrals[cell], q, -1.0, 1.0)
+    return edges[cell] + (s + 1) / 2 * (edges[cell + 1] - edges[cell])
+
+
+@compiled()
+def _invert(edges: Array, integrals: Array, totals: Array, q: Array) -> None:
+    for i in range(len(q)):
+        q[i] = quantile_of(edges, integrals, totals, q[i])

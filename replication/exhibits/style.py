@@ -1,0 +1,80 @@
+"""One style for every figure: Okabe and Ito's colour-blind safe palette, at the width of a journal page."""
+
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
+BLACK, GREY, PALE = "#000000", "#777777", "#CFD8DC"
+WIDTH = 6.5
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": mpl.cycler(color=[BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY]),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9,
+    "figure.labelsize": 9,
+    "font.size": 9,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 130,
+}
+
+TRUTH: dict[str, Any] = {"color": BLACK, "linewidth": 1.0}
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
+
+_RULES = {
+    "paper": (r"$f^*$ (paper)", VERMILION, "o"),
+    "truncation": (r"$\check f$ (truncation)", BLUE, "s"),
+    "adaptive": ("adaptive", GREEN, "D"),
+    "universal": ("universal", PURPLE, "^"),
+    "oracle": ("oracle", BLACK, "x"),
+    "best_truncation": ("best truncation", SKY, "v"),
+    "moderate_deviation": ("moderate deviation", ORANGE, "<"),
+    "bootstrap": ("bootstrap", SKY, ">"),
+    "soft": ("soft", GREY, "P"),
+    "keep_all": ("keep all", GREY, "*"),
+}
+
+
+def rule_style(name: str, place: int = 0) -> dict[str, Any]:
+    """A rule has the same label, colour and marker in every figure. `place` tells users' own rules apart."""
+    label, color, marker = _RULES.get(
+        name, (as_text(name), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4])
+    )
+    return {"label": label, "color": color, "marker": marker}
+
+
+def as_text(text: str) -> str:
+    """Users' text as a short label that Matplotlib will not read as mathematics."""
+    line = " ".join(text.split())
+    return (line if len(line) <= 70 else line[:69] + "…").replace("$", r"\$")
+
+
+def new_figure(
+    xlabel: str, ylabel: str, rows: int = 1, columns: int = 1, height: float = 3.2, **shared: Any
+) -> Any:
+    """A figure and its axes: one, or a flat array of them with the labels on the outside."""
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False, **shared)
+    for ax in axes[-1]:
+        ax.set_xlabel(xlabel)
+    for ax in axes[:, 0]:
+        ax.set_ylabel(ylabel)
+    return figure, axes[0, 0] if axes.size == 1 else axes.ravel()
+
+
+def add_legend(figure: Figure) -> None:
+    """One legend, above the axes, where it cannot cover the data whatever the parameters."""
+    entries = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        longest = max(len(label.replace("\\", "").replace("$", "")) for label in entries)
+        columns = len(entries) if len(entries) * (longest + 7) < 125 else max(1, 115 // (longest + 7))
+        figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)

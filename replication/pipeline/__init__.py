@@ -1,0 +1,1 @@
+"""Parameters, notebook runs, run folders and users' files."""
