@@ -1,0 +1,1 @@
+"""Targets, the Monte Carlo study, and the published values."""

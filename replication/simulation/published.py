@@ -1,0 +1,43 @@
+"""The paper's Figure 2, and the test of whether a study matches it."""
+
+import numpy as np
+import pandas as pd
+
+from ..estimator.bases import BASES
+from ..estimator.rules import RULES
+from .catalogue import get_target
+from .study import Study
+
+PUBLISHED = pd.DataFrame(
+    {
+        "rule": ["paper"] * 4 + ["truncation"] * 4,
+        "n": [5000, 10000, 15000, 20000] * 2,
+        "cutoff": 200,
+        "published": [0.0177, 0.0108, 0.0071, 0.0059, 0.0271, 0.0266, 0.0108, 0.0106],
+    }
+)
+PUBLISHED_REPLICATIONS = 1000
+ROUNDING = 0.00005
+LEAST_REPLICATIONS = 30
+"""With fewer, the standard error is itself too uncertain to judge by."""
+
+
+def compare_with_published(study: Study) -> pd.DataFrame:
+    """A row for each cell of the study that the paper also ran. Empty if the design is another.
+
+    The published run had no seed, so it can be matched only within the Monte Carlo error of both runs:
+    |ours − published| ≤ 3 √(se² + sd² / 1000) + 0.00005, the last term being the paper's rounding.
+    """
+    design = study.design
+    same_design = (
+        np.array_equal(design.target.curve.polynomials, get_target("paper").curve.polynomials)
+        and design.basis is BASES["cosine"]
+        and design.replications >= LEAST_REPLICATIONS
+    )
+    same_rules = [rule.name for rule in design.rules if same_design and rule is RULES.get(rule.name)]
+    table = PUBLISHED[PUBLISHED.rule.isin(same_rules)].merge(study.summary()).rename(columns={"mise": "ours"})
+    table["tolerance"] = 3 * np.sqrt(table.se**2 + table.sd**2 / PUBLISHED_REPLICATIONS) + ROUNDING
+    table["verdict"] = np.where(
+        (table.ours - table.published).abs() <= table.tolerance, "replicated", "NOT MATCHED"
+    )
+    return table[["rule", "n", "published", "ours", "se", "tolerance", "verdict"]]

@@ -1,0 +1,173 @@
+"""The Monte Carlo study (§5.2): many replications of a design, on any number of workers."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from ..estimator.checks import Array, whole_number
+from ..estimator.coefficients import Truth
+from .checkpoint import Checkpoint
+from .design import MEASURES, Block, Design
+
+SEED = 20211213
+"""The date of the paper."""
+MOST_WORKERS = 1024
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    design: Design
+    measures: dict[int, Array]
+    """At each n, an array of shape (cutoffs, rules, replications, measures)."""
+
+    def _cells(self) -> Iterator[tuple[dict[str, Any], Array]]:
+        for r, rule in enumerate(self.design.rules):
+            for n, cutoffs in self.design.cutoffs.items():
+                for c, cutoff in enumerate(cutoffs):
+                    yield {"rule": rule.name, "n": n, "cutoff": cutoff}, self.measures[n][c, r]
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """One row per replication: its ISE, terms kept, threshold, shift, and largest coefficient error."""
+        numbers = np.arange(self.design.replications)
+        frames = [
+            pd.DataFrame({**cell, "replication": numbers, **dict(zip(MEASURES, values.T, strict=True))})
+            for cell, values in self._cells()
+        ]
+        return pd.concat(frames, ignore_index=True).astype({"terms": int})
+
+    def summary(self) -> pd.DataFrame:
+        """One row per rule, n and cutoff: the MISE (32), its Monte Carlo error, and the spread of the ISE."""
+        rows = []
+        for cell, values in self._cells():
+            ise, terms, threshold, shift, _ = values.T
+            sd = ise.std(ddof=1) if len(ise) > 1 else np.nan
+            q05, q95 = np.quantile(ise, [0.05, 0.95])
+            spread = {"mise": ise.mean(), "se": sd / np.sqrt(len(ise)), "sd": sd, "q05": q05, "q95": q95}
+            means = {"terms": terms.mean(), "threshold": threshold.mean(), "projected": np.mean(shift < 0)}
+            rows.append(cell | spread | means)
+        return pd.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        title = f"{self.design.replications:,} replications of {self.design.target.name}, {self.design.basis.name} basis"
+        return f"{title}\n{self.summary().to_string(index=False)}"
+
+
+def run_study(
+    target: Any = "paper",
+    sample_sizes: Any = (5000, 10000, 15000, 20000),
+    replications: int = 1000,
+    cutoff: Any = 200,
+    basis: Any = "cosine",
+    rules: Any = ("paper", "truncation"),
+    seed: int = SEED,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: str | Path | None = None,
+) -> Study:
+    """Simulate the MISE of each rule at each sample size. The defaults are the paper's study (§5.2).
+
+    target      see `get_target`
+    cutoff      a number of terms, a power of n such as "n^0.5", or several of these
+    rules       names, or functions of `Estimates`. All see the same samples.
+    seed        replication r at size n has its own stream, so results do not depend on `workers`,
+                and raising `replications` keeps the earlier draws
+    workers     threads; all cores by default
+    scheduler   the address of a Dask scheduler, to run there instead
+    checkpoint  a file for finished blocks. Running the same study again resumes from it.
+
+    >>> study = run_study(sample_sizes=[5000], replications=200)
+    >>> study.summary()[["rule", "n", "mise"]].round(2)
+             rule     n  mise
+    0       paper  5000  0.02
+    1  truncation  5000  0.03
+    """
+    design = Design.checked(target, sample_sizes, replications, cutoff, basis, rules, seed)
+    jobs = checked_workers(workers)
+    truth = design.target.truth(design.basis, design.most_terms)
+    design.target.ppf  # noqa: B018 (build the table once, before the workers need it)
+    measures = {
+        n: np.empty((len(cutoffs), len(design.rules), design.replications, len(MEASURES)))
+        for n, cutoffs in design.cutoffs.items()
+    }
+    waiting = dict.fromkeys(design.blocks())
+
+    def record(block: Block, results: Array) -> None:
+        place = measures[block.n][:, :, block.start : block.stop]
+        place[:] = results.reshape(place.shape)
+        del waiting[block]
+
+    with ExitStack() as stack:
+        # Our threads already fill the cores, and BLAS's own would make rounding depend on their number.
+        stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        store = None
+        if checkpoint is not None:
+            store = stack.enter_context(closing(_open_checkpoint(Path(checkpoint), design, truth)))
+            for block, results in store.saved():
+                if block in waiting:
+                    record(block, results)
+        total = sum(block.n * (block.stop - block.start) for block in waiting)
+        bar = stack.enter_context(
+            tqdm(total=total, desc="Study", unit=" draws", unit_scale=True, delay=2, leave=False)
+        )
+        backend = "threading" if scheduler is None or not waiting else _dask_backend(scheduler, stack)
+        stack.enter_context(joblib.parallel_config(backend))
+        parallel = joblib.Parallel(jobs, return_as="generator_unordered", pre_dispatch="4*n_jobs")
+        finished = parallel(joblib.delayed(_simulate)(design, block, truth) for block in list(waiting))
+        for block, results in finished:
+            record(block, results)
+            if store is not None:
+                store.save(block, results)
+            bar.update(block.n * (block.stop - block.start))
+    return Study(design, measures)
+
+
+def checked_workers(workers: Any) -> int:
+    return -1 if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+
+
+def _simulate(design: Design, block: Block, truth: Truth) -> tuple[Block, Array]:
+    return block, design.simulate(block, truth)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _open_checkpoint(path: Path, design: Design, truth: Truth) -> Checkpoint:
+    names = {
+        "target": design.target.name,
+        "basis": design.basis.name,
+        "rules": [rule.name for rule in design.rules],
+        "cutoffs": design.cutoffs,
+        "seed": design.seed,
+    }
+    return Checkpoint(path, names, design.simulate(Block(min(design.cutoffs), 0, 1), truth))
+
+
+def _dask_backend(scheduler: str, stack: ExitStack) -> str:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("scheduler needs Dask. Install the extra: pip install '.[dask]'.") from None
+    try:
+        client = stack.enter_context(Client(scheduler, timeout=5))
+    except (OSError, ValueError, TypeError):
+        raise ValueError(
+            f"No Dask scheduler answers at scheduler={scheduler!r}. Check the address."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=60)
+    except TimeoutError:
+        raise ValueError(f"The Dask scheduler at {scheduler!r} has no workers. Start some.") from None
+    return "dask"
