@@ -16,6 +16,7 @@ _HOMES = {
     "sample_estimates": "estimator.fitting",
     "run_study": "simulation.study",
     "get_target": "simulation.catalogue",
+    "read_columns": "pipeline.data_files",
     "to_latex": "exhibits.tables",
 }
 __all__ = list(_HOMES)

@@ -49,9 +49,7 @@ def edges_at_roots(f, breaks=(), cells=2048):
     grid = np.union1d(np.linspace(0, 1, cells + 1), breaks)
     signs = f(grid) > 0
     pairs = itertools.compress(itertools.pairwise(grid), signs[1:] != signs[:-1])
-    return np.union1d(
-        grid, [optimize.brentq(lambda t: f(np.array([t]))[0], a, b, xtol=1e-14) for a, b in pairs]
-    )
+    return np.union1d(grid, [optimize.brentq(lambda t: f(np.array([t]))[0], a, b, xtol=1e-14) for a, b in pairs])
 
 
 def clipped_mass(basis, theta, shift):

@@ -55,9 +55,7 @@ def _heads(z_squared: Array) -> np.ndarray:
     while start < min(terms, LONGEST_HEAD):
         octave = np.minimum(z_squared[:, start : 2 * start], 25)  # a lone large term is the slab's business
         size = octave.shape[1]
-        heads[octave.mean(axis=1) > 1 + 3 * np.sqrt(2 / size) + 10 / size] = min(
-            4 * start, terms, LONGEST_HEAD
-        )
+        heads[octave.mean(axis=1) > 1 + 3 * np.sqrt(2 / size) + 10 / size] = min(4 * start, terms, LONGEST_HEAD)
         start *= 2
     return heads
 
@@ -132,9 +130,7 @@ def _average_over_priors(
         for kind in range(kinds):
             total, product = tail_evidence[kind] - cost, 1.0
             for j in range(1, head):
-                product *= (
-                    SHARES[kind, 0] * in_order[p, j] + SHARES[kind, 1] * zero[j] + SHARES[kind, 2] * slab[j]
-                )
+                product *= SHARES[kind, 0] * in_order[p, j] + SHARES[kind, 1] * zero[j] + SHARES[kind, 2] * slab[j]
                 if not 1e-50 < product < 1e200:  # a logarithm per term would double the time
                     total, product = total + np.log(product), 1.0
             evidence[p, kind] = total + np.log(product)

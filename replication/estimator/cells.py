@@ -55,9 +55,7 @@ class Cells:
         """A sorted sample with the values in each cell spaced out across it."""
         stretch = np.searchsorted(self.edges, values, side="right") - 1
         edges = self.edges[1:-1]
-        spaced = np.interp(
-            np.arange(len(values)) + 0.5, np.searchsorted(values, edges), edges.clip(lower, upper)
-        )
+        spaced = np.interp(np.arange(len(values)) + 0.5, np.searchsorted(values, edges), edges.clip(lower, upper))
         return np.where(self.inside[stretch], spaced, values)
 
     def spread_smoothly(self, column: Column, scale: Scale, terms: int) -> tuple[Array, Array, Array]:

@@ -22,9 +22,7 @@ class Truth:
     """Σθⱼ² over all the terms past these."""
 
     def first(self, terms: int) -> "Truth":
-        return Truth(
-            self.theta[:terms], self.variance[:terms], self.tail + float(np.sum(self.theta[terms:] ** 2))
-        )
+        return Truth(self.theta[:terms], self.variance[:terms], self.tail + float(np.sum(self.theta[terms:] ** 2)))
 
     def linear_mise(self, n: float, terms: int) -> float:
         """Equation (19): the MISE of the plain series with this many terms, before any projection."""
@@ -87,8 +85,6 @@ def terms_for(cutoff: Any, n: float, basis: Basis) -> int:
     power = re.fullmatch(rf"n(?:(?:\^|\*\*)\(?{number}(?:/([1-9]\d*))?\)?)?", cutoff.lower().replace(" ", ""))
     exponent = float(power[1] or 1) / float(power[2] or 1) if power else 0
     if not 0 < exponent <= 20:
-        raise ValueError(
-            f"cutoff must be a number of terms or a power of n, such as 'n^0.5', not {cutoff!r}."
-        )
+        raise ValueError(f"cutoff must be a number of terms or a power of n, such as 'n^0.5', not {cutoff!r}.")
     terms = max(2, math.floor(n**exponent + 1e-9))
     return whole_number(f"{argument} {cutoff} at n = {n:,.0f},", terms, 2, basis.most_terms)

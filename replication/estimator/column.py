@@ -60,9 +60,7 @@ class Column:
         for start in rows[::CHUNK]:
             part = slice(start, min(start + CHUNK, rows.stop))
             x = np.ascontiguousarray(self.values[part], dtype=float)
-            weights = (
-                None if self.weights is None else self.weights[part].astype(float) / self._largest_weight
-            )
+            weights = None if self.weights is None else self.weights[part].astype(float) / self._largest_weight
             for sieve in self.sieves:
                 x, weights = sieve.rest(x, weights)
             if len(x):
@@ -79,9 +77,7 @@ class Column:
             found = []
             for x, weights in self.chunks(rows):
                 picked = picks[: picks.searchsorted(len(x))]
-                found.append(
-                    (x.min(), x.max(), len(x), x[picked], None if weights is None else weights[picked])
-                )
+                found.append((x.min(), x.max(), len(x), x[picked], None if weights is None else weights[picked]))
             return found
 
         found = [chunk for part in self.on_threads(survey) for chunk in part]

@@ -66,11 +66,7 @@ class SeriesDensity:
     def cdf(self, x: ArrayLike) -> Any:
         def both_parts(x: Array) -> Array:
             near = x.clip(self.scale.lower, self.scale.upper)
-            total = (
-                self._continuous_mass
-                * self._curve.integral(self.scale.to_unit(near))
-                * (x > self.scale.lower)
-            )
+            total = self._continuous_mass * self._curve.integral(self.scale.to_unit(near)) * (x > self.scale.lower)
             if self.atoms:
                 points, before = self._atom_table
                 total += before[np.searchsorted(points, x, side="right")]

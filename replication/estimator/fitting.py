@@ -43,9 +43,7 @@ def fit_density(
         layout = Layout(column, pilot, Scale(*bounds))  # the paper's estimator and nothing else
     coefficients, threshold, effective_rows = np.ones(1), math.nan, None
     if layout.pilot is not None:
-        estimates = _estimates(
-            layout, basis, min(terms, _room(layout, layout.pilot)) if own_cutoff else terms
-        )
+        estimates = _estimates(layout, basis, min(terms, _room(layout, layout.pilot)) if own_cutoff else terms)
         effective_rows = None if weights is None else estimates.n
         if adaptive:
             estimates = replace(estimates, n=estimates.n / layout.overdispersion)
@@ -57,13 +55,7 @@ def fit_density(
         rule.name,
         None if math.isnan(threshold) else float(threshold),
         layout.atoms,
-        Source(
-            size,
-            rows.dropped,
-            effective_rows,
-            *_histogram(layout),
-            len(layout.heaps.left) if layout.heaps else 0,
-        ),
+        Source(size, rows.dropped, effective_rows, *_histogram(layout), len(layout.heaps.left) if layout.heaps else 0),
     )
 
 

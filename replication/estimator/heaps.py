@@ -57,9 +57,7 @@ def _cells(centres: Array, counts: np.ndarray, values: Array) -> tuple[Array, Ar
     """Halfway to the next heap on each side, except that a heap beside a void does not spread across it."""
     gaps = np.diff(centres)
     before, after = np.append(gaps[0], gaps), np.append(gaps, gaps[-1])
-    middles = np.concatenate(
-        [[centres[0] - gaps[0] / 2], centres[:-1] + gaps / 2, [centres[-1] + gaps[-1] / 2]]
-    )
+    middles = np.concatenate([[centres[0] - gaps[0] / 2], centres[:-1] + gaps / 2, [centres[-1] + gaps[-1] / 2]])
     between = np.searchsorted(values, centres[1:]) - np.searchsorted(values, centres[:-1], side="right")
     usual = np.sort(sliding_window_view(np.pad(gaps, 3, mode="symmetric"), 7), axis=1)[:, -3]
     void = (10 * between < np.maximum(counts[1:], counts[:-1])) & (gaps > 2.5 * usual)
@@ -81,9 +79,7 @@ def _within_runs(is_peak: np.ndarray, centres: Array, counts: np.ndarray, values
         return np.zeros(len(centres), dtype=bool)
     before, after = np.append(0, gaps * bridged), np.append(gaps * bridged, 0)
     # The first and last peaks of a run reach as far outwards as inwards.
-    return _near(
-        centres, counts, peaks, np.where(before > 0, before, after), np.where(after > 0, after, before)
-    )
+    return _near(centres, counts, peaks, np.where(before > 0, before, after), np.where(after > 0, after, before))
 
 
 def _dwarfed(centres: Array, counts: np.ndarray, values: Array) -> np.ndarray:

@@ -56,19 +56,15 @@ def clean_rows(named: dict[str, Any], weights: Any, nan_policy: str) -> Rows:
 def as_numbers(name: str, values: Any) -> np.ndarray:
     """A one-dimensional array of any real type, with NaN for None, NA and masked entries."""
     if np.ma.isMaskedArray(values):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype == object and array.ndim:
             absent = getattr(sys.modules.get("pandas"), "NA", None)
-            array = np.reshape(
-                [math.nan if v is None or v is absent else v + 0 for v in array.flat], array.shape
-            )
+            array = np.reshape([math.nan if v is None or v is absent else v + 0 for v in array.flat], array.shape)
             array = array.astype(float)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(
-            f"{name} must hold numbers only. Convert it first, as pandas.to_numeric does."
-        ) from None
+        raise ValueError(f"{name} must hold numbers only. Convert it first, as pandas.to_numeric does.") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}. Convert it first.")
     if array.size == 0:
@@ -94,13 +90,9 @@ def support_bounds(support: Any) -> tuple[float, float]:
 
 def check_range(x: np.ndarray, least: float, most: float, bounds: tuple[float, float]) -> None:
     if least == most:
-        raise ValueError(
-            f"All {len(x):,} values of x are equal ({least!r}). An estimate needs values that vary."
-        )
+        raise ValueError(f"All {len(x):,} values of x are equal ({least!r}). An estimate needs values that vary.")
     if max(-least, most) > LARGEST or most - least < 1 / LARGEST:
-        raise ValueError(
-            f"x runs from {least:g} to {most:g}, at the edge of floating point. Change its units."
-        )
+        raise ValueError(f"x runs from {least:g} to {most:g}, at the edge of floating point. Change its units.")
     if least < bounds[0] or most > bounds[1]:
         outside = np.count_nonzero((x < np.float64(bounds[0])) | (x > np.float64(bounds[1])))
         raise ValueError(
@@ -125,19 +117,13 @@ def _check_aligned(given: dict[str, Any], arrays: dict[str, np.ndarray]) -> None
 def _with_positive_weight(weights: np.ndarray, keep: np.ndarray | None) -> np.ndarray:
     keep = np.ones(len(weights), dtype=bool) if keep is None else keep
     if negative := np.count_nonzero(keep & (weights < 0)):
-        raise ValueError(
-            f"weights are sampling weights and cannot be negative, but {negative:,} of them are."
-        )
+        raise ValueError(f"weights are sampling weights and cannot be negative, but {negative:,} of them are.")
     keep &= weights > 0
     if np.count_nonzero(keep) < 2:
-        raise ValueError(
-            "weights are all zero, or all on one point. At least two rows need a positive weight."
-        )
+        raise ValueError("weights are all zero, or all on one point. At least two rows need a positive weight.")
     return keep
 
 
 def _check_spread_out(weights: np.ndarray) -> None:
     if weights.max() > 0.99 * weights.sum(dtype=float):
-        raise ValueError(
-            "weights put over 99% of their total on one point. They are read as sampling weights."
-        )
+        raise ValueError("weights put over 99% of their total on one point. They are read as sampling weights.")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .atoms import find_atoms
 from .cells import Cells
 from .column import Column, Pilot
-from .scale import Scale, choose_scale, terms_to_follow
-from .atoms import find_atoms
 from .heaps import find_heaps, overdispersion
+from .scale import Scale, choose_scale, terms_to_follow
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,7 @@ def lay_out(column: Column, pilot: Pilot, bounds: tuple[float, float], terms: in
 
 
 def known_or(bounds: tuple[float, float], guess: tuple[float, float]) -> tuple[float, float]:
-    lower, upper = (
-        bound if math.isfinite(bound) else float(end) for bound, end in zip(bounds, guess, strict=True)
-    )
+    lower, upper = (bound if math.isfinite(bound) else float(end) for bound, end in zip(bounds, guess, strict=True))
     return lower, upper
 
 

@@ -85,9 +85,7 @@ class _Data:
                 np.ones(len(x)) if weights is None else weights,
             )
 
-    def add_up(
-        self, total: Callable[[Sample], Array], weight: Callable[[Array, Array, Array], Array]
-    ) -> Array:
+    def add_up(self, total: Callable[[Sample], Array], weight: Callable[[Array, Array, Array], Array]) -> Array:
         def over(rows: range) -> Array:
             return total((u, weight(u, y, w)) for u, y, w in self.chunks(rows))
 
@@ -114,9 +112,7 @@ def fit_regression(
     scale = Scale(*known_or(bounds, (pilot.least, pilot.most)))
     if adaptive and len(distinct := np.unique(pilot.values)) > 1:
         scale = choose_scale(distinct, scale.lower, scale.upper, terms)
-    data = _Data(
-        x_column, y_column, scale, float(np.median(y_pilot.values)), y_pilot.most - y_pilot.least or 1.0
-    )
+    data = _Data(x_column, y_column, scale, float(np.median(y_pilot.values)), y_pilot.most - y_pilot.least or 1.0)
 
     equations = _normal_equations(data, basis, terms)
     beta, selected = _select(data, basis, equations)
@@ -157,9 +153,7 @@ def _normal_equations(data: _Data, basis: Basis, terms: int) -> NormalEquations:
         return lambda u, _: legval(2 * u - 1, np.eye(degree + 1)[degree])
 
     gram = data.add_up(lambda sample: basis.gram(sample, terms), lambda u, y, w: w)
-    cross = np.array(
-        [*(with_basis(trend(d)) for d in range(1, TREND_DEGREE + 1)), with_basis(lambda _, y: y)]
-    )
+    cross = np.array([*(with_basis(trend(d)) for d in range(1, TREND_DEGREE + 1)), with_basis(lambda _, y: y)])
     few = np.sum(data.x.on_threads(few_products), axis=0)
     products = np.block([[gram, cross.T], [cross, few[:-1, :-1]]]) / gram[0, 0]
     return NormalEquations(
@@ -192,10 +186,7 @@ def _binned_means(data: _Data, bins: int = 40) -> tuple[Array, Array]:
     """The mean of y in equal bins of the scale, for the plot. NaN in an empty bin."""
 
     def by_bin(sample: Sample) -> Array:
-        return sum(
-            (np.bincount((u * bins).astype(int).clip(0, bins - 1), w, bins) for u, w in sample),
-            np.zeros(bins),
-        )
+        return sum((np.bincount((u * bins).astype(int).clip(0, bins - 1), w, bins) for u, w in sample), np.zeros(bins))
 
     mass, total = data.add_up(by_bin, lambda u, y, w: w), data.add_up(by_bin, lambda u, y, w: w * y)
     means = np.divide(total, mass, out=np.full(bins, np.nan), where=mass > 0)

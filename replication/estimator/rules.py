@@ -107,9 +107,7 @@ def _first(estimates: Estimates, terms: int) -> Selection:
 
 def _truth(estimates: Estimates) -> Truth:
     if estimates.truth is None:
-        raise ValueError(
-            "This rule needs the true density, so only run_study can use it. Try rule='adaptive'."
-        )
+        raise ValueError("This rule needs the true density, so only run_study can use it. Try rule='adaptive'.")
     return estimates.truth
 
 
@@ -141,9 +139,7 @@ class Rule:
 
     def check_terms(self, terms: int) -> None:
         if terms > self.most_terms:
-            raise ValueError(
-                f"rule {self.name!r} takes a cutoff of at most {self.most_terms:,}, not {terms:,}."
-            )
+            raise ValueError(f"rule {self.name!r} takes a cutoff of at most {self.most_terms:,}, not {terms:,}.")
 
 
 RULES: dict[str, Rule] = {
@@ -170,7 +166,5 @@ def get_rule(rule: Any) -> Rule:
     if isinstance(rule, str):
         return look_up("rule", rule, RULES)
     if not callable(rule):
-        raise ValueError(
-            f"rule must be one of {', '.join(RULES)}, or a function of the estimates, not {rule!r}."
-        )
+        raise ValueError(f"rule must be one of {', '.join(RULES)}, or a function of the estimates, not {rule!r}.")
     return Rule(getattr(rule, "name", getattr(rule, "__name__", type(rule).__name__)), rule)

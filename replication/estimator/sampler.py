@@ -46,7 +46,7 @@ class Sampler:
 def _transform(cubics: Array, edges: Array, integrals: Array, totals: Array, u: Array) -> None:
     for i in range(len(u)):
         scaled = u[i] * CELLS
-        cell = np.uint64(min(np.int64(scaled), CELLS - 1))
+        cell = np.uint64(min(int(scaled), CELLS - 1))
         t = scaled - np.int64(cell)
         x = cubics[cell, 0] + t * (cubics[cell, 1] + t * (cubics[cell, 2] + t * cubics[cell, 3]))
         u[i] = quantile_of(edges, integrals, totals, u[i]) if np.isnan(x) else x

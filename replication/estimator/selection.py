@@ -40,9 +40,7 @@ class NormalEquations:
 
     def least_squares(self, selected: np.ndarray) -> Array:
         beta = np.zeros(len(self.moments))
-        beta[selected] = np.linalg.lstsq(
-            self.gram[np.ix_(selected, selected)], self.moments[selected], 1e-10
-        )[0]
+        beta[selected] = np.linalg.lstsq(self.gram[np.ix_(selected, selected)], self.moments[selected], 1e-10)[0]
         return beta
 
     def mean_squared_residual(self, beta: Array) -> float:
@@ -95,17 +93,13 @@ def shrink(equations: NormalEquations, beta: Array, selected: np.ndarray) -> Arr
     evidence, means = [], []
     for signal_to_noise, log_prior in _priors(equations, beta, selected):
         used = np.flatnonzero(signal_to_noise > 1e-4)
-        root = np.sqrt(
-            np.minimum(signal_to_noise[used], 1e10)
-        )  # past that, rounding in the Gram matrix shows
+        root = np.sqrt(np.minimum(signal_to_noise[used], 1e10))  # past that, rounding in the Gram matrix shows
         factor = linalg.cholesky(
             np.eye(len(used)) + gram[np.ix_(used, used)] * np.outer(root, root), check_finite=False
         )
         half = linalg.solve_triangular(factor, root * moments[used], trans="T", check_finite=False)
         left_over = max(equations.variance - half @ half, 1e-12 * equations.variance)
-        evidence.append(
-            log_prior - np.log(np.diag(factor)).sum() - (equations.n - 1) / 2 * math.log(left_over)
-        )
+        evidence.append(log_prior - np.log(np.diag(factor)).sum() - (equations.n - 1) / 2 * math.log(left_over))
         means.append(np.zeros(len(moments)))
         means[-1][used] = root * linalg.solve_triangular(factor, half, check_finite=False)
     slopes = np.average(means, axis=0, weights=np.exp(np.array(evidence) - max(evidence)))

@@ -33,7 +33,8 @@ def _draw_density(fit: SeriesDensity, ax: Any) -> None:
     lower, upper = _view(fit)
     if fit.source is not None and len(fit.source.bin_heights):
         ax.stairs(fit.source.bin_heights, fit.source.bin_edges, fill=True, color=PALE, label="data")
-    x = fit.scale.from_unit(np.linspace(*fit.scale.to_unit(np.array([lower, upper])), 2000))
+    start, stop = fit.scale.to_unit(np.array([lower, upper]))
+    x = fit.scale.from_unit(np.linspace(start, stop, 2000))
     ax.plot(x, fit.pdf(x), color=BLUE, label="continuous part" if fit.atoms else "fit")
     for place, (value, mass) in enumerate(sorted(fit.atoms.items(), key=lambda atom: -atom[1])):
         name = f"atom at {value:.6g}: {100 * mass:.3g}%" if place < MOST_ATOMS_NAMED else None
@@ -57,11 +58,7 @@ def _draw_regression(fit: SeriesRegression, ax: Any, response: str) -> None:
     edges = fit.scale.to_unit(fit.source.bin_edges)
     ax.plot(x := fit.scale.from_unit(np.linspace(0, 1, 2000)), fit.predict(x), color=BLUE, label="fit")
     ax.plot(
-        fit.scale.from_unit((edges[1:] + edges[:-1]) / 2),
-        fit.source.bin_heights,
-        ".",
-        color=GREY,
-        label="bin means",
+        fit.scale.from_unit((edges[1:] + edges[:-1]) / 2), fit.source.bin_heights, ".", color=GREY, label="bin means"
     )
     ax.set_ylabel(response)
     if fit.scale.stretches:

@@ -1,16 +1,19 @@
 """One style for every figure: Okabe and Ito's colour-blind safe palette, at the width of a journal page."""
 
+import io
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 BLACK, GREY, PALE = "#000000", "#777777", "#CFD8DC"
 WIDTH = 6.5
 
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY]),
+    "axes.prop_cycle": cycler(color=[BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,
@@ -28,8 +31,8 @@ TRUTH: dict[str, Any] = {"color": BLACK, "linewidth": 1.0}
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
 
 _RULES = {
-    "paper": (r"$f^*$ (paper)", VERMILION, "o"),
-    "truncation": (r"$\check f$ (truncation)", BLUE, "s"),
+    "paper": ("f* (paper)", VERMILION, "o"),
+    "truncation": ("f̌ (truncation)", BLUE, "s"),
     "adaptive": ("adaptive", GREEN, "D"),
     "universal": ("universal", PURPLE, "^"),
     "oracle": ("oracle", BLACK, "x"),
@@ -43,9 +46,7 @@ _RULES = {
 
 def rule_style(name: str, place: int = 0) -> dict[str, Any]:
     """A rule has the same label, colour and marker in every figure. `place` tells users' own rules apart."""
-    label, color, marker = _RULES.get(
-        name, (as_text(name), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4])
-    )
+    label, color, marker = _RULES.get(name, (as_text(name), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4]))
     return {"label": label, "color": color, "marker": marker}
 
 
@@ -55,9 +56,7 @@ def as_text(text: str) -> str:
     return (line if len(line) <= 70 else line[:69] + "…").replace("$", r"\$")
 
 
-def new_figure(
-    xlabel: str, ylabel: str, rows: int = 1, columns: int = 1, height: float = 3.2, **shared: Any
-) -> Any:
+def new_figure(xlabel: str, ylabel: str, rows: int = 1, columns: int = 1, height: float = 3.2, **shared: Any) -> Any:
     """A figure and its axes: one, or a flat array of them with the labels on the outside."""
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **shared)
@@ -68,9 +67,22 @@ def new_figure(
     return figure, axes[0, 0] if axes.size == 1 else axes.ravel()
 
 
-def add_legend(figure: Figure) -> None:
+def render(figure: Figure, stem: Path | None) -> bytes:
+    """The finished figure as a PNG. With a `stem`, it is also saved there as PNG and PDF."""
+    with mpl.rc_context(STYLE):
+        _add_legend(figure)
+        figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
+        if stem is not None:
+            stem.parent.mkdir(parents=True, exist_ok=True)
+            stem.with_suffix(".png").write_bytes(image.getvalue())
+            figure.set_layout_engine("none")  # it is laid out already, and that is half the cost
+            figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    return image.getvalue()
+
+
+def _add_legend(figure: Figure) -> None:
     """One legend, above the axes, where it cannot cover the data whatever the parameters."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -34,9 +34,7 @@ def describe(fit: SeriesDensity | SeriesRegression) -> Summary:
 
 
 def _density_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
-    lines = {
-        "atoms": _listed([f"{value:.{digits}g} ({100 * mass:.3g}%)" for value, mass in fit.atoms.items()])
-    }
+    lines = {"atoms": _listed([f"{value:.{digits}g} ({100 * mass:.3g}%)" for value, mass in fit.atoms.items()])}
     if fit.source is not None and fit.source.heaps:
         lines["heaping"] = f"heaped or rounded on {fit.source.heaps:,} values, each smoothed over its cell"
     size = np.abs(fit.coefficients)
@@ -49,7 +47,7 @@ def _density_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
     if fit.threshold is not None:
         lines["threshold"] = f"{fit.threshold:.4g}"
     lines["shift"] = f"{fit.shift:.3g}"
-    lines["quartiles"] = ", ".join(f"{value:.{digits - 2}g}" for value in fit.ppf([0.25, 0.5, 0.75]))
+    lines["deciles"] = ", ".join(_rounded(value, digits - 2) for value in fit.ppf(np.arange(1, 10) / 10))
     return lines
 
 
@@ -59,6 +57,11 @@ def _regression_lines(fit: SeriesRegression) -> dict[str, str]:
         "terms kept": f"{len(fit.selected):,} of {len(fit.coefficients):,} by the LASSO: {indices}",
         "residual": f"standard deviation {fit.residual_sd:.4g}, R² {fit.r_squared:.3f}",
     }
+
+
+def _rounded(value: float, digits: int) -> str:
+    """Significant digits, but 25130 rather than 2.513e+04."""
+    return f"{float(f'{value:.{digits}g}'):.{max(digits, 12)}g}"
 
 
 def _listed(items: list[str]) -> str:

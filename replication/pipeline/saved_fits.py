@@ -19,10 +19,7 @@ FORMAT_VERSION = 1
 
 
 def save(fit: SeriesDensity | SeriesRegression, path: Path) -> None:
-    record = {
-        "format_version": FORMAT_VERSION,
-        "kind": "density" if isinstance(fit, SeriesDensity) else "regression",
-    }
+    record = {"format_version": FORMAT_VERSION, "kind": "density" if isinstance(fit, SeriesDensity) else "regression"}
     write_atomically(path, json.dumps(record | _plain(fit), indent=1, allow_nan=False) + "\n")
 
 
@@ -52,21 +49,15 @@ def _plain(value: Any) -> Any:
 
 def _fit_from(record: dict[str, Any], own_basis: Any) -> SeriesDensity | SeriesRegression:
     if not record["basis"]["built_in"] and own_basis is None:
-        raise ValueError(
-            f"it uses your own basis {record['basis']['name']!r}. Pass it: load_fit(path, basis=...)."
-        )
+        raise ValueError(f"it uses your own basis {record['basis']['name']!r}. Pass it: load_fit(path, basis=...).")
     source = record["source"]
     if source is not None:
-        source = Source(
-            **source | {name: np.array(source[name], dtype=float) for name in ("bin_edges", "bin_heights")}
-        )
+        source = Source(**source | {name: np.array(source[name], dtype=float) for name in ("bin_edges", "bin_heights")})
     scale = record["scale"]
     shared = {
         "coefficients": np.asarray_chkfinite(record["coefficients"], dtype=float),
         "basis": get_basis(record["basis"]["name"] if record["basis"]["built_in"] else own_basis),
-        "scale": Scale(
-            *support_bounds((scale["lower"], scale["upper"])), tuple(map(tuple, scale["stretches"]))
-        ),
+        "scale": Scale(*support_bounds((scale["lower"], scale["upper"])), tuple(map(tuple, scale["stretches"]))),
         "rule": record["rule"],
         "source": source,
     }

@@ -35,12 +35,8 @@ def get_target(target: Any) -> Target:
     if isinstance(target, list | tuple | np.ndarray):
         return series(target)
     if hasattr(target, "pdf") and hasattr(target, "cdf"):
-        return from_distribution(
-            target, getattr(getattr(target, "dist", target), "name", type(target).__name__)
-        )
-    raise ValueError(
-        f"target must be a name, a list of coefficients or a continuous distribution, not {target!r}."
-    )
+        return from_distribution(target, getattr(getattr(target, "dist", target), "name", type(target).__name__))
+    raise ValueError(f"target must be a name, a list of coefficients or a continuous distribution, not {target!r}.")
 
 
 def parse_target(text: str) -> tuple[str, list[Any], dict[str, Any]]:

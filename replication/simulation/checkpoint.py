@@ -25,21 +25,15 @@ class Checkpoint:
             if not self.database.execute("SELECT name FROM sqlite_master").fetchone():
                 self.database.execute("BEGIN")
                 self.database.execute("CREATE TABLE study (identity, first_result)")
-                self.database.execute(
-                    "CREATE TABLE blocks (n, start, stop, results, PRIMARY KEY (n, start, stop))"
-                )
+                self.database.execute("CREATE TABLE blocks (n, start, stop, results, PRIMARY KEY (n, start, stop))")
                 self.database.execute("INSERT INTO study VALUES (?, ?)", (identity, _bytes(first_result)))
                 self.database.commit()
             stored, result = self.database.execute("SELECT identity, first_result FROM study").fetchone()
         except sqlite3.Error as error:
             raise ValueError(f"checkpoint {path} cannot be used ({error}). Name a new file.") from None
-        if stored != identity or not np.allclose(
-            _array(result), first_result.ravel(), rtol=1e-6, equal_nan=True
-        ):
+        if stored != identity or not np.allclose(_array(result), first_result.ravel(), rtol=1e-6, equal_nan=True):
             self.database.close()
-            raise ValueError(
-                f"checkpoint {path} belongs to another study. Name a new file, or delete that one."
-            )
+            raise ValueError(f"checkpoint {path} belongs to another study. Name a new file, or delete that one.")
         self.last_commit = time.monotonic()
 
     def saved(self) -> Iterator[tuple[Block, Array]]:

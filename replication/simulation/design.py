@@ -1,5 +1,6 @@
 """A study's design, checked, and the work of simulating one block of its replications (§5.2)."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +16,10 @@ from .catalogue import get_target
 from .loss import projected_errors
 from .targets import Target
 
+SEED = 20211213
+"""The date of the paper."""
+
+MOST_WORKERS = 1024
 MOST_DRAWS = 10**10
 MOST_REPLICATIONS = 10**7
 MOST_RESULTS = 10**8
@@ -47,17 +52,13 @@ class Design:
         cls, target: Any, sample_sizes: Any, replications: Any, cutoff: Any, basis: Any, rules: Any, seed: Any
     ) -> "Design":
         basis = get_basis(basis)
-        sizes = [
-            whole_number("Each of sample_sizes", n, 2, MOST_DRAWS)
-            for n in several("sample_sizes", sample_sizes)
-        ]
+        sizes = [whole_number("Each of sample_sizes", n, 2, MOST_DRAWS) for n in several("sample_sizes", sample_sizes)]
         chosen = tuple(get_rule(rule) for rule in several("rules", rules))
         for argument, names in (("sample_sizes", sizes), ("rules", [rule.name for rule in chosen])):
-            if repeated := [name for name in names if names.count(name) > 1]:  # type: ignore[attr-defined]
+            if repeated := [name for name, count in Counter[Any](names).items() if count > 1]:
                 raise ValueError(f"{argument} names {repeated[0]!r} twice. Give each once.")
         cutoffs = {
-            n: tuple(sorted({terms_for(one, n, basis) for one in several("cutoff", cutoff)}))
-            for n in sorted(sizes)
+            n: tuple(sorted({terms_for(one, n, basis) for one in several("cutoff", cutoff)})) for n in sorted(sizes)
         }
         for rule in chosen:
             rule.check_terms(max(map(max, cutoffs.values())))
@@ -67,9 +68,7 @@ class Design:
                 f"replications × sample_sizes × rules × cutoffs comes to {results:,} results, "
                 f"and the limit is {MOST_RESULTS:,}. Split the study."
             )
-        return cls(
-            get_target(target), basis, chosen, cutoffs, replications, whole_number("seed", seed, 0, 2**128)
-        )
+        return cls(get_target(target), basis, chosen, cutoffs, replications, whole_number("seed", seed, 0, 2**128))
 
     @property
     def most_terms(self) -> int:
@@ -86,9 +85,7 @@ class Design:
 
     def draws(self, n: int, replications: range) -> Iterator[tuple[Array, None]]:
         """The samples of some replications, one per row and each from a stream of its own, in chunks."""
-        seeds = [
-            np.random.SeedSequence(self.seed, spawn_key=(n, replication)) for replication in replications
-        ]
+        seeds = [np.random.SeedSequence(self.seed, spawn_key=(n, replication)) for replication in replications]
         generators = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
         for start in range(0, n, CHUNK):
             x = np.empty((len(generators), min(CHUNK, n - start)))
@@ -111,9 +108,7 @@ class Design:
             stack = Estimates(theta[:, :terms], variance[:, :terms], n, self.basis, _one_at_a_time, truth)
             by_rule[..., 4] = np.abs(stack.theta - truth.theta).max(axis=1)
             for result, rule in zip(by_rule, self.rules, strict=True):
-                coefficients, result[:, 2] = (
-                    rule(stack) if rule.stacked else self._by_row(rule, stack, replications)
-                )
+                coefficients, result[:, 2] = rule(stack) if rule.stacked else self._by_row(rule, stack, replications)
                 result[:, 1] = np.count_nonzero(coefficients, axis=1)
                 result[:, 0], result[:, 3] = projected_errors(coefficients, self.basis, self.target, truth)
         return results
@@ -125,23 +120,19 @@ class Design:
 
         # Copies, so that a user's rule cannot change what the next rule sees.
         selections = [
-            rule(
-                replace(
-                    stack,
-                    theta=theta.copy(),
-                    variance=variance.copy(),
-                    covariance=partial(covariance, theta, r),
-                )
-            )
+            rule(replace(stack, theta=theta.copy(), variance=variance.copy(), covariance=partial(covariance, theta, r)))
             for theta, variance, r in zip(stack.theta, stack.variance, replications, strict=True)
         ]
-        return np.array([chosen for chosen, _ in selections]), np.array(
-            [threshold for _, threshold in selections]
-        )
+        return np.array([chosen for chosen, _ in selections]), np.array([threshold for _, threshold in selections])
 
 
 def _one_at_a_time() -> Array:
     raise ValueError("A stacked rule cannot ask for the covariance.")
+
+
+def checked_workers(workers: Any) -> int:
+    """As joblib's n_jobs."""
+    return -1 if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
 
 
 def several(argument: str, values: Any) -> Sequence[Any]:

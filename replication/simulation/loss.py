@@ -32,21 +32,12 @@ def projected_errors(coefficients: Array, basis: Basis, target: Target, truth: T
 
 @compiled()
 def _integrate_negative_rows(
-    edges: Array,
-    pieces: Array,
-    true_edges: Array,
-    true_pieces: Array,
-    rows: np.ndarray,
-    errors: Array,
-    shifts: Array,
+    edges: Array, pieces: Array, true_edges: Array, true_pieces: Array, rows: np.ndarray, errors: Array, shifts: Array
 ) -> None:
     for i in range(len(rows)):
         new_edges, projected, shift = project_pieces(edges, pieces[i])
         if shift < 0:
-            errors[rows[i]], shifts[rows[i]] = (
-                _squared_distance(new_edges, projected, true_edges, true_pieces),
-                shift,
-            )
+            errors[rows[i]], shifts[rows[i]] = (_squared_distance(new_edges, projected, true_edges, true_pieces), shift)
 
 
 @inner()

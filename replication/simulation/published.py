@@ -37,7 +37,5 @@ def compare_with_published(study: Study) -> pd.DataFrame:
     same_rules = [rule.name for rule in design.rules if same_design and rule is RULES.get(rule.name)]
     table = PUBLISHED[PUBLISHED.rule.isin(same_rules)].merge(study.summary()).rename(columns={"mise": "ours"})
     table["tolerance"] = 3 * np.sqrt(table.se**2 + table.sd**2 / PUBLISHED_REPLICATIONS) + ROUNDING
-    table["verdict"] = np.where(
-        (table.ours - table.published).abs() <= table.tolerance, "replicated", "NOT MATCHED"
-    )
-    return table[["rule", "n", "published", "ours", "se", "tolerance", "verdict"]]
+    table["verdict"] = np.where((table.ours - table.published).abs() <= table.tolerance, "replicated", "NOT MATCHED")
+    return table[["rule", "n", "cutoff", "published", "ours", "se", "tolerance", "verdict"]]

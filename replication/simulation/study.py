@@ -13,14 +13,10 @@ import pandas as pd
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from ..estimator.checks import Array, whole_number
+from ..estimator.checks import Array
 from ..estimator.coefficients import Truth
 from .checkpoint import Checkpoint
-from .design import MEASURES, Block, Design
-
-SEED = 20211213
-"""The date of the paper."""
-MOST_WORKERS = 1024
+from .design import MEASURES, SEED, Block, Design, checked_workers
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,7 +54,9 @@ class Study:
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        title = f"{self.design.replications:,} replications of {self.design.target.name}, {self.design.basis.name} basis"
+        title = (
+            f"{self.design.replications:,} replications of {self.design.target.name}, {self.design.basis.name} basis"
+        )
         return f"{title}\n{self.summary().to_string(index=False)}"
 
 
@@ -116,9 +114,7 @@ def run_study(
                 if block in waiting:
                     record(block, results)
         total = sum(block.n * (block.stop - block.start) for block in waiting)
-        bar = stack.enter_context(
-            tqdm(total=total, desc="Study", unit=" draws", unit_scale=True, delay=2, leave=False)
-        )
+        bar = stack.enter_context(tqdm(total=total, desc="Study", unit=" draws", unit_scale=True, delay=2, leave=False))
         backend = "threading" if scheduler is None or not waiting else _dask_backend(scheduler, stack)
         stack.enter_context(joblib.parallel_config(backend))
         parallel = joblib.Parallel(jobs, return_as="generator_unordered", pre_dispatch="4*n_jobs")
@@ -129,10 +125,6 @@ def run_study(
                 store.save(block, results)
             bar.update(block.n * (block.stop - block.start))
     return Study(design, measures)
-
-
-def checked_workers(workers: Any) -> int:
-    return -1 if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
 
 
 def _simulate(design: Design, block: Block, truth: Truth) -> tuple[Block, Array]:
@@ -163,9 +155,7 @@ def _dask_backend(scheduler: str, stack: ExitStack) -> str:
     try:
         client = stack.enter_context(Client(scheduler, timeout=5))
     except (OSError, ValueError, TypeError):
-        raise ValueError(
-            f"No Dask scheduler answers at scheduler={scheduler!r}. Check the address."
-        ) from None
+        raise ValueError(f"No Dask scheduler answers at scheduler={scheduler!r}. Check the address.") from None
     try:
         client.wait_for_workers(1, timeout=60)
     except TimeoutError:

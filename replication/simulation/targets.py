@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..estimator.bases import Basis, get_basis
+from ..estimator.bases import get_basis
 from ..estimator.checks import Array, is_number, series_coefficients, whole_number
 from ..estimator.coefficients import Truth, means_and_variances
 from ..estimator.piecewise import Piecewise, approximate, gauss_rule
@@ -41,9 +41,7 @@ class Target:
     def truth(self, basis: Any, terms: int) -> Truth:
         """The first coefficients θⱼ = E φⱼ(X) (18) and the variances of φⱼ(X), by quadrature."""
         basis = get_basis(basis)
-        theta, variance = means_and_variances(
-            basis.sums([self.curve.quadrature(basis.mesh(terms))], terms)[0]
-        )
+        theta, variance = means_and_variances(basis.sums([self.curve.quadrature(basis.mesh(terms))], terms)[0])
         return Truth(theta, variance, max(self.squared_norm - math.fsum(theta**2), 0.0))
 
     @cached_property
@@ -88,12 +86,7 @@ def paper(A: float = 2) -> Target:
 
 
 def random_member(
-    k: float = 2,
-    A: float = 1.2,
-    reach: int = 119,
-    terms: int | None = None,
-    seed: int = 1,
-    basis: Any = "cosine",
+    k: float = 2, A: float = 1.2, reach: int = 119, terms: int | None = None, seed: int = 1, basis: Any = "cosine"
 ) -> Target:
     """Coefficients ±A r⁻ᵏ for r = 2, 3, …, at random indices from 1 to `reach`; redrawn until nonnegative."""
     if not (is_number(k) and k > 0.5 and is_number(A) and A > 0):
@@ -111,9 +104,7 @@ def random_member(
         )
         if basis.curve(theta).lowest()[1] >= 0:
             return series(theta, basis, f"random(k={k:g}, A={A:g}, reach={reach}, seed={seed})")
-    raise ValueError(
-        f"All {attempts} random members with k={k:g} and A={A:g} went negative. Lower A or raise k."
-    )
+    raise ValueError(f"All {attempts} random members with k={k:g} and A={A:g} went negative. Lower A or raise k.")
 
 
 def closed_form(

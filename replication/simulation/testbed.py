@@ -66,9 +66,7 @@ def _lognormal() -> Target:
     def score(x: Array) -> Array:
         return np.log(np.maximum(x, 1e-300)) / 0.8
 
-    return closed_form(
-        "lognormal", lambda x: _normal_pdf(score(x)) / (0.8 * x), lambda x: ndtr(score(x)), (0, 20)
-    )
+    return closed_form("lognormal", lambda x: _normal_pdf(score(x)) / (0.8 * x), lambda x: ndtr(score(x)), (0, 20))
 
 
 def _steps() -> Target:
@@ -87,9 +85,7 @@ TEST_BED: dict[str, Callable[..., Target]] = {
     "beta_2_5": lambda: closed_form(
         "beta_2_5", lambda x: 30 * x * (1 - x) ** 4, lambda x: 1 - (1 - x) ** 5 * (1 + 5 * x)
     ),
-    "exponential": lambda: closed_form(
-        "exponential", lambda x: 5 * np.exp(-5 * x), lambda x: -np.expm1(-5 * x)
-    ),
+    "exponential": lambda: closed_form("exponential", lambda x: 5 * np.exp(-5 * x), lambda x: -np.expm1(-5 * x)),
     "linear": lambda: closed_form("linear", lambda x: 0.2 + x, lambda x: 0.2 * x + x**2 / 2),
     "lognormal": _lognormal,
     "steps": _steps,

@@ -32,9 +32,7 @@ def plain_posterior_mean(estimates):
 @pytest.mark.parametrize("name", ["paper", "exponential", "claw"])
 def test_the_compiled_average_matches_a_plain_one(name):
     estimates = sample_estimates(get_target(name).sample(2000, 1), 32)
-    np.testing.assert_allclose(
-        adaptive.posterior_mean(estimates)[1:], plain_posterior_mean(estimates), atol=1e-6
-    )
+    np.testing.assert_allclose(adaptive.posterior_mean(estimates)[1:], plain_posterior_mean(estimates), atol=1e-6)
 
 
 def test_it_beats_the_diffusion_kde_on_fresh_mixtures():

@@ -30,18 +30,14 @@ def test_a_cutoff_far_above_n(rng):
 
 def test_threads_and_chunks_add_up(rng):
     x = rng.random(1_100_003)
-    np.testing.assert_allclose(
-        sample_estimates(x, 4).theta, oracles.matrix("cosine", x, 4).mean(0), atol=1e-11
-    )
+    np.testing.assert_allclose(sample_estimates(x, 4).theta, oracles.matrix("cosine", x, 4).mean(0), atol=1e-11)
 
 
 @pytest.mark.parametrize("basis", oracles.BASES)
 def test_covariance_and_series(basis, rng):
     x, theta = rng.random(300), rng.normal(size=41)
     values = oracles.matrix(basis, x, 41)
-    np.testing.assert_allclose(
-        sample_estimates(x, 41, basis).covariance(), np.cov(values.T, ddof=0), atol=1e-9
-    )
+    np.testing.assert_allclose(sample_estimates(x, 41, basis).covariance(), np.cov(values.T, ddof=0), atol=1e-9)
     np.testing.assert_allclose(get_basis(basis).evaluate(x, 41), values, atol=1e-11)
     np.testing.assert_allclose(get_basis(basis).curve(theta)(x), values @ theta, atol=1e-10)
 
@@ -53,20 +49,14 @@ def test_weights_give_the_variance_of_a_weighted_mean(rng):
     values = oracles.matrix("cosine", x, 9)
     theta = w @ values / w.sum()
     np.testing.assert_allclose(seen[0].theta, theta, atol=1e-10)
-    np.testing.assert_allclose(
-        seen[0].standard_error ** 2, w**2 @ (values - theta) ** 2 / w.sum() ** 2, atol=1e-12
-    )
+    np.testing.assert_allclose(seen[0].standard_error ** 2, w**2 @ (values - theta) ** 2 / w.sum() ** 2, atol=1e-12)
 
 
 @pytest.mark.parametrize("twin", ["cosine", "haar", "legendre"])
 def test_a_users_basis_gives_what_its_built_in_twin_does(twin, rng):
     x, t = rng.beta(2, 8, 2000), np.linspace(0, 1, 101)
-    own = estimate_density(
-        x, (0, 1), basis=lambda x, terms: oracles.matrix(twin, x, terms), rule="soft", cutoff=20
-    )
-    np.testing.assert_allclose(
-        own.pdf(t), estimate_density(x, (0, 1), None, twin, "soft", 20).pdf(t), atol=1e-8
-    )
+    own = estimate_density(x, (0, 1), basis=lambda x, terms: oracles.matrix(twin, x, terms), rule="soft", cutoff=20)
+    np.testing.assert_allclose(own.pdf(t), estimate_density(x, (0, 1), None, twin, "soft", 20).pdf(t), atol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -84,9 +74,7 @@ def test_bad_bases_are_refused(basis, message):
         get_basis(basis)
 
 
-@pytest.mark.parametrize(
-    ("cutoff", "terms"), [(1e2, 100), ("n^(1/3)", 10), ("n**0.5", 31), ("n", 1000), ("N^.1", 2)]
-)
+@pytest.mark.parametrize(("cutoff", "terms"), [(1e2, 100), ("n^(1/3)", 10), ("n**0.5", 31), ("n", 1000), ("N^.1", 2)])
 def test_cutoffs(cutoff, terms):
     assert terms_for(cutoff, 1000, get_basis("cosine")) == terms
 

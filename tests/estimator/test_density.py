@@ -43,9 +43,7 @@ def test_ppf_inverts_the_cdf(fit):
     x = fit.ppf(q)
     assert (np.diff(x) >= 0).all()
     assert (fit.cdf(x) >= q - 1e-9).all()
-    np.testing.assert_allclose(
-        fit.cdf(x)[~np.isin(x, list(fit.atoms))], q[~np.isin(x, list(fit.atoms))], atol=1e-9
-    )
+    np.testing.assert_allclose(fit.cdf(x)[~np.isin(x, list(fit.atoms))], q[~np.isin(x, list(fit.atoms))], atol=1e-9)
 
 
 @every_fit
@@ -68,7 +66,7 @@ def test_shapes_and_the_outside(fit):
         assert method(np.full((2, 3), 0.5).T).shape == (3, 2)
         assert method([]).shape == (0,)
     assert isinstance(fit.rvs(), float)
-    assert fit.rvs((2, 3), np.random.RandomState(0)).shape == (2, 3)  # noqa: NPY002
+    assert fit.rvs((2, 3), np.random.RandomState(0)).shape == (2, 3)
 
 
 def test_moments_and_scipys_tests_agree():
@@ -107,9 +105,7 @@ def test_a_regression_saves_too(tmp_path, rng):
     x = rng.random(300)
     fit = estimate_regression(x, np.exp(x) + rng.normal(size=300), support=(0, None))
     fit.save(tmp_path / "fit.json")
-    np.testing.assert_array_equal(
-        load_fit(tmp_path / "fit.json").predict([-1, 0.5, 2]), fit.predict([-1, 0.5, 2])
-    )
+    np.testing.assert_array_equal(load_fit(tmp_path / "fit.json").predict([-1, 0.5, 2]), fit.predict([-1, 0.5, 2]))
 
 
 @pytest.mark.parametrize("kind", ["density", "regression"])

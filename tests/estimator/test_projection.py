@@ -5,18 +5,14 @@ import pytest
 from replication import project
 
 
-@pytest.mark.parametrize(
-    ("theta", "shift"), [([1, 1], -0.092857716), ([1, 1.2, 0.9], -0.193669896), ([1, 0.5], 0)]
-)
+@pytest.mark.parametrize(("theta", "shift"), [([1, 1], -0.092857716), ([1, 1.2, 0.9], -0.193669896), ([1, 0.5], 0)])
 def test_known_shifts(theta, shift):
     assert project(theta).shift == pytest.approx(shift, abs=1e-9)
 
 
 def test_it_is_the_limit_of_gajeks_iteration():
     x, theta = (np.arange(100_000) + 0.5) / 100_000, [1, 0.9, -1.1, 0, 0.7]
-    np.testing.assert_allclose(
-        project(theta).pdf(x), oracles.gajek(oracles.series("cosine", theta, x)), atol=1e-8
-    )
+    np.testing.assert_allclose(project(theta).pdf(x), oracles.gajek(oracles.series("cosine", theta, x)), atol=1e-8)
 
 
 @pytest.mark.parametrize("basis", oracles.BASES)
@@ -30,9 +26,7 @@ def test_mass_is_one_by_an_independent_integral(basis, size, rng):
 def test_any_series_converges_to_a_density(basis, rng):
     for _ in range(60):
         terms = int(rng.integers(2, 300))
-        theta = np.append(
-            1, 10 ** rng.uniform(-2, 14) * rng.normal(size=terms) * (rng.random(terms) < rng.random())
-        )
+        theta = np.append(1, 10 ** rng.uniform(-2, 14) * rng.normal(size=terms) * (rng.random(terms) < rng.random()))
         curve = project(theta, basis)._curve
         assert curve.integral(1.0) == pytest.approx(1, abs=1e-9)
         assert curve.lowest()[1] > -1e-6 * np.abs(curve.polynomials).max()
@@ -41,9 +35,7 @@ def test_any_series_converges_to_a_density(basis, rng):
 def test_a_spike_of_ten_thousand_terms():
     theta = np.append(1, np.sqrt(2) * np.cos(np.pi * np.arange(1, 10_000) * 0.3))
     fit = project(theta)
-    x, weights = oracles.rule_on(
-        oracles.edges_at_roots(lambda t: fit.pdf(t) - 1e-300, np.linspace(0.299, 0.301, 400))
-    )
+    x, weights = oracles.rule_on(oracles.edges_at_roots(lambda t: fit.pdf(t) - 1e-300, np.linspace(0.299, 0.301, 400)))
     assert weights @ fit.pdf(x) == pytest.approx(1, abs=1e-9)
 
 

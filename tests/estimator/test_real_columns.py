@@ -135,9 +135,7 @@ def test_clusters_far_apart(z):
 def test_units_do_not_matter(z, origin, unit):
     t = np.linspace(-3, 3, 61)
     np.testing.assert_allclose(
-        unit * estimate_density(origin + unit * z).pdf(origin + unit * t),
-        estimate_density(z).pdf(t),
-        atol=1e-6,
+        unit * estimate_density(origin + unit * z).pdf(origin + unit * t), estimate_density(z).pdf(t), atol=1e-6
     )
 
 
@@ -240,9 +238,7 @@ def test_bad_input_names_its_cause(arguments, message):
 def test_tiny_and_odd_samples_always_give_a_distribution(rng):
     for _ in range(400):
         n = int(2 + 10 ** rng.uniform(-0.5, 3))
-        x = np.round(
-            rng.standard_t(rng.choice([0.5, 2, 30]), n) * 10 ** rng.uniform(-1, 2), rng.integers(0, 3)
-        )
+        x = np.round(rng.standard_t(rng.choice([0.5, 2, 30]), n) * 10 ** rng.uniform(-1, 2), rng.integers(0, 3))
         x = np.maximum(x, 0) if rng.random() < 0.3 else x
         if np.ptp(x) > 0:
             fit = estimate_density(x, basis=rng.choice(["cosine", "haar"]))
@@ -255,9 +251,7 @@ def test_tiny_and_odd_samples_always_give_a_distribution(rng):
 @pytest.mark.parametrize("kind", ["plain", "float32", "top-coded", "rounded"])
 def test_extra_memory_stays_under_the_size_of_the_input(kind, rng):
     x = rng.normal(size=4_000_000)
-    x = {"plain": x, "float32": x.astype(np.float32), "top-coded": np.minimum(x, 2), "rounded": x.round(1)}[
-        kind
-    ]
+    x = {"plain": x, "float32": x.astype(np.float32), "top-coded": np.minimum(x, 2), "rounded": x.round(1)}[kind]
     estimate_density(x[:5000]).cdf(0)
     tracemalloc.start()
     estimate_density(x).cdf(np.linspace(-3, 3, 10_000))

@@ -33,12 +33,7 @@ def test_post_lasso_is_a_fixed_point_of_the_textbook_steps(basis, rng):
 @pytest.mark.parametrize("design", [(1, 1), (2, 5)])
 @pytest.mark.parametrize(
     ("f", "most"),
-    [
-        (sparse, 0.5),
-        (lambda x: 2 * x, 1.5),
-        (lambda x: np.sin(7 * x), 1.5),
-        (lambda x: np.log(x + 0.05), 1.5),
-    ],
+    [(sparse, 0.5), (lambda x: 2 * x, 1.5), (lambda x: np.sin(7 * x), 1.5), (lambda x: np.log(x + 0.05), 1.5)],
 )
 def test_accuracy_beside_the_smoothing_spline(f, most, design, rng):
     errors = np.zeros(2)
@@ -46,17 +41,13 @@ def test_accuracy_beside_the_smoothing_spline(f, most, design, rng):
         x = np.sort(rng.beta(*design, 600))
         y = f(x) + 0.3 * rng.normal(size=600)
         spline = make_smoothing_spline(600 * x, y)(600 * x)
-        errors += [
-            np.mean((fitted - f(x)) ** 2) for fitted in (estimate_regression(x, y, (0, 1)).predict(x), spline)
-        ]
+        errors += [np.mean((fitted - f(x)) ** 2) for fitted in (estimate_regression(x, y, (0, 1)).predict(x), spline)]
     assert errors[0] < most * errors[1]
 
 
 def test_heteroskedastic_noise_alone_selects_nothing(rng):
     x = rng.random((20, 2000))
-    fits = [
-        estimate_regression(row, np.exp(-20 * row) * rng.normal(size=2000), rule="post_lasso") for row in x
-    ]
+    fits = [estimate_regression(row, np.exp(-20 * row) * rng.normal(size=2000), rule="post_lasso") for row in x]
     assert sum(len(fit.selected) > 1 for fit in fits) <= 2
 
 

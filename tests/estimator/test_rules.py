@@ -56,12 +56,7 @@ def test_bootstrap_matches_explicit_multipliers(x, n, rng):
 
 @pytest.mark.parametrize(
     ("rule", "message"),
-    [
-        ("oracle", "true density"),
-        ("papre", "Did you mean 'paper'"),
-        (lambda e: [1, 2], "50 finite"),
-        (7, "function"),
-    ],
+    [("oracle", "true density"), ("papre", "Did you mean 'paper'"), (lambda e: [1, 2], "50 finite"), (7, "function")],
 )
 def test_bad_rules(x, rule, message):
     with pytest.raises(ValueError, match=message):

@@ -42,13 +42,7 @@ def test_truncation_matches_equation_19(paper):
 
 @pytest.mark.parametrize(
     "change",
-    [
-        {"target": "paper(A=1.9)"},
-        {"basis": "haar"},
-        {"cutoff": 100},
-        {"sample_sizes": 4000},
-        {"rules": "soft"},
-    ],
+    [{"target": "paper(A=1.9)"}, {"basis": "haar"}, {"cutoff": 100}, {"sample_sizes": 4000}, {"rules": "soft"}],
 )
 def test_other_designs_are_not_compared(change):
     assert compare_with_published(run_study(**{"sample_sizes": 5000, "replications": 40, **change})).empty
@@ -107,18 +101,14 @@ def test_all_rules_see_the_same_samples_even_after_a_careless_one():
 
 
 def test_several_cutoffs_and_powers_of_n():
-    summary = run_study(
-        sample_sizes=[400, 900], replications=5, cutoff=[10, "n^0.5"], rules="paper"
-    ).summary()
+    summary = run_study(sample_sizes=[400, 900], replications=5, cutoff=[10, "n^0.5"], rules="paper").summary()
     assert list(zip(summary.n, summary.cutoff, strict=True)) == [(400, 10), (400, 20), (900, 10), (900, 30)]
     alone = run_study(sample_sizes=900, replications=5, cutoff=10, rules="paper").summary()
     assert summary.mise[2] == pytest.approx(alone.mise[0], rel=1e-9)
 
 
 def test_the_oracle_beats_every_feasible_selection():
-    mise = (
-        run_study(sample_sizes=5000, replications=200, rules=["oracle", "universal", "paper"]).summary().mise
-    )
+    mise = run_study(sample_sizes=5000, replications=200, rules=["oracle", "universal", "paper"]).summary().mise
     assert mise.is_monotonic_increasing
     assert mise[1] == pytest.approx(0.0054, abs=0.0005)
 

@@ -11,9 +11,7 @@ AWKWARD = ["beta(0.7, 2)", "triang(0.3)", "uniform(0.2, 0.3)", "norm(0.41, 1e-4)
 
 def test_the_design_density_is_the_papers():
     theta = get_target("paper").truth("cosine", 17).theta
-    expected = {1: 1, 5: 2 / 100, 11: 2 / 16, 13: 2 / 36, 14: 2 / 25, 15: 2 / 81} | {
-        j: 2 / j**2 for j in (2, 3, 7, 8)
-    }
+    expected = {1: 1, 5: 2 / 100, 11: 2 / 16, 13: 2 / 36, 14: 2 / 25, 15: 2 / 81} | {j: 2 / j**2 for j in (2, 3, 7, 8)}
     np.testing.assert_allclose(theta, [expected.get(j, 0) for j in range(1, 18)], atol=1e-12)
     assert get_target("paper").curve.lowest()[1] == pytest.approx(0.23288, abs=1e-5)
 
@@ -51,9 +49,7 @@ def test_three_ways_to_one_target(name):
 def test_the_norm_of_a_density_with_a_pole():
     from scipy.special import beta
 
-    assert get_target("beta(0.7, 2)").squared_norm == pytest.approx(
-        beta(0.4, 3) / beta(0.7, 2) ** 2, rel=1e-10
-    )
+    assert get_target("beta(0.7, 2)").squared_norm == pytest.approx(beta(0.4, 3) / beta(0.7, 2) ** 2, rel=1e-10)
 
 
 @pytest.mark.parametrize("basis", oracles.BASES)

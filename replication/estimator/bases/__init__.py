@@ -28,8 +28,7 @@ class OwnBasis(Basis):
         values = np.asarray(self.function(x.copy(), terms), dtype=float)
         if values.shape != (len(x), terms):
             raise ValueError(
-                f"it must return one row per point and one column per term, {(len(x), terms)}, "
-                f"not {values.shape}"
+                f"it must return one row per point and one column per term, {(len(x), terms)}, not {values.shape}"
             )
         return values
 

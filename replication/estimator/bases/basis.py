@@ -55,9 +55,7 @@ class Basis:
         # BLAS rounds a product's last few rows differently, unless they are padded.
         padded = np.pad(coefficients, ((0, -rows % 8), (0, 0)))
         cells, step = len(self.mesh(terms)) - 1, max(1, MOST_VALUES // (terms * ORDER))
-        parts = [
-            padded @ _function_pieces(self, terms, start, start + step) for start in range(0, cells, step)
-        ]
+        parts = [padded @ _function_pieces(self, terms, start, start + step) for start in range(0, cells, step)]
         return np.concatenate([part[:rows] for part in parts], axis=1).reshape(rows, cells, ORDER)
 
     def curve(self, coefficients: Array) -> Piecewise:
@@ -70,10 +68,7 @@ class Basis:
         for x, weights in self.condense(sample, terms):
             for start in range(0, len(x), step):
                 part = slice(start, start + step)
-                yield (
-                    self.evaluate(x[part], terms),
-                    np.ones(len(x[part])) if weights is None else weights[part],
-                )
+                yield (self.evaluate(x[part], terms), np.ones(len(x[part])) if weights is None else weights[part])
 
 
 @lru_cache(maxsize=32)

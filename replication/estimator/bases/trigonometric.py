@@ -39,7 +39,7 @@ class Trigonometric(Basis):
     def pieces(self, coefficients: Array) -> Array:
         q, a = self.waves(coefficients.shape[1])
         amplitudes = np.zeros((len(coefficients), q[-1] + 1), dtype=complex)
-        np.add.at(amplitudes, (slice(None), q), coefficients * a)
+        np.add.at(amplitudes.T, q, (coefficients * a).T)
         return wave_pieces(amplitudes)
 
 

@@ -56,8 +56,7 @@ def wave_pieces(amplitudes: np.ndarray) -> Array:
     return np.ascontiguousarray(fft.irfft(spectrum, 2 * cells, axis=1, norm="forward")[:, :cells])
 
 
-@intrinsic
-def _add_powers_to_row(_: Any, row: Any, weight: Any, s: Any) -> Any:
+def _define_row_update(_: Any, row: Any, weight: Any, s: Any) -> Any:
     """row[p] += weight · sᵖ for every p, four lanes at a time. Numba will not vectorise so short a loop."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -71,19 +70,18 @@ def _add_powers_to_row(_: Any, row: Any, weight: Any, s: Any) -> Any:
             return result
 
         one, square = ir.DoubleType()(1), builder.fmul(s, s)
-        powers = builder.fmul(
-            vector(*[weight, builder.fmul(weight, s)] * 2), vector(one, one, square, square)
-        )
+        powers = builder.fmul(vector(*[weight, builder.fmul(weight, s)] * 2), vector(one, one, square, square))
         fourth = vector(*[builder.fmul(square, square)] * 4)
-        start = builder.bitcast(
-            context.make_array(signature.args[0])(context, builder, array).data, lanes.as_pointer()
-        )
+        start = builder.bitcast(context.make_array(signature.args[0])(context, builder, array).data, lanes.as_pointer())
         for group in range(ORDER // 4):
             place = builder.gep(start, [ir.IntType(32)(group)])
             builder.store(builder.fadd(builder.load(place, align=8, typ=lanes), powers), place, align=8)
             powers = builder.fmul(powers, fourth)
 
     return types.void(row, weight, s), emit
+
+
+_add_powers_to_row: Any = intrinsic(_define_row_update)
 
 
 @compiled()
@@ -93,6 +91,4 @@ def _add_powers(x: Array, weights: Array, powers: Array) -> None:
         for i in range(x.shape[1]):
             scaled = x[row, i] * cells
             cell = min(np.uint64(np.int64(scaled)), np.uint64(cells - 1))
-            _add_powers_to_row(
-                powers[row, cell], weights[i] if weighted else 1.0, 2 * (scaled - np.int64(cell)) - 1
-            )
+            _add_powers_to_row(powers[row, cell], weights[i] if weighted else 1.0, 2 * (scaled - np.int64(cell)) - 1)

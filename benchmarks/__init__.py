@@ -1,0 +1,1 @@
+"""Timings beside peers. `make bench` prints the tables of docs/speed.md."""

@@ -1,0 +1,150 @@
+# %% [markdown]
+# # 2. Drawing samples
+#
+# *Beside the paper: §5.2 (step 1), §5.3 and Figure 1.*
+#
+# No library has a random number generator for the paper's density. **How do we draw from it, and how do we
+# know that the draws are right?** Any error here would pass into every simulated MISE, so it is worth a
+# careful look.
+
+# %% tags=["parameters"]
+target = "paper"
+seed = 20211213
+out = None  # a folder in which to save the figures and tables
+
+# %%
+import numpy as np
+from replication import get_target
+from replication.notebook import BLUE, GUIDE, PALE, TRUTH, new_figure, start
+from scipy.special import kolmogorov
+
+run = start(globals())
+f = run.parameters.design.target
+rng = np.random.default_rng(run.parameters.seed)
+print(f"target {f.name}")
+
+# %% [markdown]
+# ## The inverse transform
+#
+# Let $F$ be the distribution function, and $U$ be uniform on $[0, 1]$. Then $X = F^{-1}(U)$ has
+# distribution $F$, because
+#
+# $$P(X \le x) = P(U \le F(x)) = F(x).$$
+#
+# So we need $F$. A cosine series integrates term by term, which gives it in closed form:
+#
+# $$F(x) = x + \sum_{j \ge 2} \theta_j \frac{\sqrt 2 \sin(\pi (j - 1) x)}{\pi (j - 1)}.$$
+#
+# The paper's design has 15 terms. Here is the formula for it, beside the library's.
+
+# %%
+design = get_target("paper")
+theta = design.truth("cosine", 15).theta
+
+
+def design_cdf(x):
+    frequency = np.pi * np.arange(1, 15)
+    return x + np.sqrt(2) * np.sin(np.outer(x, frequency)) / frequency @ theta[1:]
+
+
+x = np.linspace(0, 1, 1001)
+print("they agree to 1e-12:", np.abs(design_cdf(x) - design.cdf(x)).max() < 1e-12)
+
+# %% [markdown]
+# Every target has such an `f.cdf`. Its inverse has no closed form, but $F$ never falls, so bisection
+# finds it: halve the interval fifty times, always keeping the half in which $F$ crosses $u$.
+
+
+# %%
+def invert(cdf, u):
+    low, high = np.zeros_like(u), np.ones_like(u)
+    for _ in range(50):
+        middle = (low + high) / 2
+        below = cdf(middle) < u
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    return high
+
+
+u = np.arange(1, 10) / 10
+deciles = invert(f.cdf, u)
+print("deciles:", deciles.round(3))
+
+# %% [markdown]
+# The figure follows each $u$ across to the curve and down to its $x$. The values of $u$ are evenly spaced, and
+# the values of $x$ crowd together where $F$ is steep, which is where the density is high.
+
+# %%
+figure, ax = new_figure("x", "u = F(x)")
+for level, point in zip(u, deciles, strict=True):
+    ax.plot([0, point, point], [level, level, 0], **GUIDE)
+ax.plot(x, f.cdf(x), **TRUTH)
+ax.plot(deciles, np.zeros(9), "o", clip_on=False)
+ax.set(xlim=(0, 1), ylim=(0, 1.02))
+run.show(figure, "inverse_transform")
+
+# %% [markdown]
+# ## Fast, and how accurate?
+#
+# The paper's study takes fifty million draws, and fifty evaluations of $F$ for each would be slow.
+# The library's `f.ppf` inverts $F$ once, stores the inverse as a table of cubic polynomials, and solves exactly
+# wherever a cubic is not good enough. The natural measure of its error is $\lvert F(x) - u \rvert$,
+# since that is how much probability ends up in the wrong place.
+
+# %%
+u = rng.random(100_000)
+draws = f.ppf(u)
+
+print("every error is below 1e-9:", np.abs(f.cdf(draws) - u).max() < 1e-9)
+print(
+    "bisection gives the same draws:", np.allclose(invert(f.cdf, u[:200]), draws[:200], atol=1e-6)
+)
+
+# %% [markdown]
+# Sampling noise in $F$ is of order $1/\sqrt n$, so it would take some $10^{18}$ draws to notice an error of
+# $10^{-9}$.
+#
+# ## A test of fit
+#
+# The Kolmogorov–Smirnov statistic $D$ is the largest gap between the sample's distribution function and $F$.
+# If the sampler is right, $\sqrt n D$ follows Kolmogorov's distribution, and the $p$-value is uniform.
+# A test that could not fail would tell us nothing, so we also try a sampler that is slightly wrong.
+
+
+# %%
+def ks_test(sample, cdf):
+    u, n = np.sort(cdf(sample)), len(sample)
+    D = max((np.arange(1, n + 1) / n - u).max(), (u - np.arange(n) / n).max())
+    return f"D = {D:.4f}, p = {kolmogorov(np.sqrt(n) * D):.3f}"
+
+
+print("our sampler:     ", ks_test(draws, f.cdf))
+print("a distorted one: ", ks_test(f.ppf(u**1.04), f.cdf))
+
+# %% [markdown]
+# A correct sampler gives $p < 0.05$ for one seed in twenty. The distorted one misplaces only 1.4% of the probability,
+# and with this many draws it is rejected at any seed.
+#
+# ## The paper's Figure 1
+#
+# Here is the target over a histogram of the same 100,000 draws. The paper's text says 10,000; the author's
+# notebook, which drew its figure, takes 100,000, and we follow that.
+
+# %%
+heights, edges = np.histogram(draws, bins=80, range=(0, 1), density=True)
+figure, ax = new_figure("x", "density")
+ax.stairs(heights, edges, fill=True, color=PALE, label="100,000 draws")
+ax.plot(x, f.pdf(x), color=BLUE, label="target")
+ax.set(xlim=(0, 1), ylim=(0, 1.25 * heights.max()))
+run.show(figure, "density_sample")
+
+expected = np.diff(f.cdf(edges)) / np.diff(edges)
+print(f"tallest bar: {heights.max():.3f}, expected {expected[heights.argmax()]:.3f}")
+
+# %% [markdown]
+# We can now draw as many samples as we like. Notebook 3 turns one of them into an estimate.
+#
+# ## Try changing this
+#
+# - Set `target = "claw"`. Can you find its five spikes in the distribution function?
+# - Replace `1.04` by `1.005`. How many draws would the test need to notice?
+# - Change `seed`, and watch the first $p$-value wander over $[0, 1]$.

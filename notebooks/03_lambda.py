@@ -1,0 +1,221 @@
+# %% [markdown]
+# # 3. The threshold λ
+#
+# *Beside the paper: §4.1 (equations 20–23) and §4.2 (equations 25–28, Theorem 4.1).*
+#
+# The paper's estimator takes a long series, and keeps a coefficient only if its size is at least
+#
+# $$\lambda = \sqrt{\frac{\ln J}{n}} \; \Phi^{-1} \left( 1 - \frac{1}{4 J \sqrt{\pi \ln J}} \right) \max_j \sqrt{\hat v_j}. \qquad (28)$$
+#
+# Here $\Phi$ is the normal distribution function, and $\hat v_j$ is the sample variance of $\phi_j(X)$.
+# **Where does this come from?** We build it one factor at a time.
+
+# %% tags=["parameters"]
+target = "paper"
+basis = "cosine"
+sample_sizes = [5000, 10000, 15000, 20000]
+replications = 1000
+cutoff = 200
+seed = 20211213
+out = None  # a folder in which to save the figures and tables
+
+# %%
+import numpy as np
+from replication import estimate_density, run_study
+from replication.notebook import BLUE, GREY, GUIDE, PALE, VERMILION, new_figure, start
+from scipy.special import ndtri  # the normal quantile function
+
+run = start(globals())
+p = run.parameters
+f, series = p.design.target, p.design.basis
+n, J = p.example_size, p.example_cutoff
+print(f"worked example: target {f.name}, {series.name} basis, n = {n:,}, J = {J}")
+
+# %% [markdown]
+# ## Many means at once
+#
+# Each coefficient is a mean, so we estimate it, and its variance, in the usual way:
+#
+# $$\hat\theta_j = \frac 1 n \sum_{i=1}^n \phi_j(X_i), \qquad \hat v_j = \frac 1 n \sum_{i=1}^n \left( \phi_j(X_i) - \hat\theta_j \right)^2. \qquad (20), (27)$$
+#
+# One mean is within 1.96 standard errors of the truth 95% of the time. But we have $J$ of them.
+
+# %%
+X = f.sample(n, p.seed)
+phi = series.evaluate(X, J)
+theta_hat, v_hat = phi.mean(axis=0), phi.var(axis=0)
+
+theta = f.truth(series, J).theta
+misses = np.abs(theta_hat - theta)[1:] > 1.96 * np.sqrt(v_hat[1:] / n)
+print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors off")
+
+# %% [markdown]
+# A $t$-test on each would let in about one in twenty of the coefficients that are really zero. These are the ones
+# with the largest errors, and their number grows with $J$. We need a bar that *all* the errors stay under.
+# But first, why a threshold at all?
+#
+# ## From the LASSO to a threshold
+#
+# We would like to minimise $\int (g - f)^2$ over series $g = \sum_j b_j \phi_j$. On an orthonormal basis that is
+# $\sum_j b_j^2 - 2 \sum_j b_j \theta_j$ plus a constant. Put $\hat\theta_j$ in place of $\theta_j$,
+# complete the square, and add the LASSO's $\ell_1$ penalty:
+#
+# $$\min_b \; \sum_{j \le J} \left[ \frac 1 2 (b_j - \hat\theta_j)^2 + \lambda \lvert b_j \rvert \right].$$
+#
+# No term involves two coefficients, so this is $J$ separate problems. For $b_j > 0$ the first-order condition is
+# $b_j = \hat\theta_j - \lambda$, and for $b_j < 0$ it is $b_j = \hat\theta_j + \lambda$. If
+# $\lvert \hat\theta_j \rvert \le \lambda$ neither can hold, and the minimum is at the kink, $b_j = 0$.
+# This is *soft* thresholding. Let us check it by brute force, with $\lambda = 1$.
+
+
+# %%
+def soft(t, lam):
+    return np.sign(t) * np.maximum(np.abs(t) - lam, 0)
+
+
+t = np.linspace(-3, 3, 601)
+objective = (t[:, None] - t) ** 2 / 2 + np.abs(t[:, None])  # row: b, column: the estimate
+print("brute force agrees:", np.allclose(t[objective.argmin(axis=0)], soft(t, 1)))
+
+# %% [markdown]
+# The LASSO selects, but it also pulls every survivor towards zero by $\lambda$. The usual cure is to refit the
+# selected terms with no penalty. The problem still separates, so refitting gives back $\hat\theta_j$ itself.
+# That is *hard* thresholding, and it is the paper's estimator:
+#
+# $$\tilde\theta_j = \hat\theta_j \cdot 1 \left[ \lvert \hat\theta_j \rvert \ge \lambda \right]. \qquad (21)$$
+
+
+# %%
+def hard(t, lam):
+    return np.where(np.abs(t) >= lam, t, 0)
+
+
+figure, ax = new_figure("sample coefficient, in units of λ", "estimate, in units of λ", height=2.8)
+ax.plot(t, soft(t, 1), "--", color=BLUE, label="soft: the LASSO")
+ax.plot(t, hard(t, 1), color=VERMILION, label="hard: select, then refit")
+run.show(figure, "soft_and_hard")
+
+# %% [markdown]
+# ## A bar for the largest error
+#
+# Suppose that $\lambda$ exceeds every error:
+#
+# $$\max_{j \le J} \lvert \hat\theta_j - \theta_j \rvert < \lambda.$$
+#
+# Then no zero coefficient is kept, and none larger than $2 \lambda$ is dropped. Equation (25) asks for this to hold with
+# probability $1 - \alpha$. Two ideas give such a $\lambda$.
+#
+# **Self-normalised sums.** The $t$-statistic $\sqrt n (\hat\theta_j - \theta_j) / \sqrt{\hat v_j}$ is roughly
+# normal. The central limit theorem says so only near the centre, and we need probabilities as small as $\alpha / J$.
+# Moderate-deviation theory supplies that: because the sum is divided by its *own* standard deviation, the
+# normal tail stays right in ratio out to about $n^{1/6}$ standard errors.
+#
+# **The union bound.** However the errors are correlated, the chance that any of $J$ events happens is at most the
+# sum of their chances. So the chance that some $t$-statistic exceeds $z$ in size is at most about $2 J (1 - \Phi(z))$.
+# Setting this to $\alpha$ gives the threshold of Belloni et al. (2018):
+#
+# $$\lambda_\alpha = \Phi^{-1} \left( 1 - \frac{\alpha}{2J} \right) \max_j \sqrt{\frac{\hat v_j}{n}}.$$
+#
+# The quantile grows only like $\sqrt{2 \ln J}$. That is why a very long series costs so little.
+
+# %%
+for terms in [1, 200, 1_000_000]:
+    print(f"J = {terms:>9,}: {-ndtri(0.05 / (2 * terms)):.2f} standard errors at α = 0.05")
+
+# %% [markdown]
+# ## What the extra $\sqrt{\ln J}$ buys
+#
+# A fixed $\alpha$ is enough to say that the error is small *with high probability*. The MISE is an
+# *expectation*, so it also counts the samples in which the bar fails. In those the proof can only bound the error
+# crudely, by something that grows with $J$. Their probability $\alpha_n$ must therefore vanish like a
+# high power of $n$ (Condition A(iv)).
+#
+# A normal tail at $z$ is about $e^{-z^2/2}$. At $z = \sqrt{2 \ln J}$ that is $1/J$, and the union bound
+# uses it all up. Multiply $z$ by $\sqrt{\ln J}$, and the tail is $e^{-\ln^2 J} = J^{-\ln J}$. When $J = n^p$, this falls faster than
+# any power of $n$. The normal approximation is too rough to prove it, so the paper uses Talagrand's inequality.
+# Theorem 4.1 gets $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ for all large $n$.
+#
+# The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is the $\ln^2 n$ in the rate of Theorem 4.2.
+#
+# ## Equation (28), factor by factor
+#
+# One piece remains: the odd-looking probability. At $z = \sqrt{2 \ln J}$, the normal density divided by $z$
+# approximates the tail, and equals $1 / (2 J \sqrt{\pi \ln J})$. The paper takes half of that. So its quantile is
+# just above $\sqrt{2 \ln J}$, which is the property that the proof uses.
+
+# %%
+standard_error = np.sqrt(v_hat.max() / n)
+quantile = -ndtri(1 / (4 * J * np.sqrt(np.pi * np.log(J))))
+margin = np.sqrt(np.log(J))
+lam = margin * quantile * standard_error
+
+print(f"largest standard error  {standard_error:.5f}")
+print(f"× the quantile          {quantile:.4f}   (√(2 ln J) = {np.sqrt(2) * margin:.4f})")
+print(f"× √(ln J)               {margin:.4f}")
+print(f"= λ                     {lam:.5f}  ({margin * quantile:.3f} standard errors)")
+
+# %% [markdown]
+# The library gets the same λ and the same selection, without ever forming the $n \times J$ matrix. The constant
+# $\theta_1 = 1$ is known exactly, so it is always kept.
+
+# %%
+theta_tilde = np.append(1, hard(theta_hat[1:], lam))
+fit = estimate_density(X, support=(0, 1), basis=series, rule="paper", cutoff=J)
+
+assert abs(fit.threshold - lam) < 1e-9
+assert np.abs(fit.coefficients - theta_tilde).max() < 1e-9
+kept = theta_tilde != 0
+print("kept: j =", *np.flatnonzero(kept) + 1)
+
+# %% [markdown]
+# ## What is kept, and what is dropped
+#
+# Each dot is the size of one sample coefficient, and each ring is a true coefficient larger than one standard
+# error. A ring well below the dashed line is a term that is worth its variance, and is dropped all the same.
+
+# %%
+j = np.arange(1, J + 1)
+real = np.abs(theta) > standard_error
+figure, ax = new_figure("position j", "size of the coefficient", height=3.4)
+ax.plot(j[~kept], np.abs(theta_hat[~kept]), ".", color=GREY, label="dropped")
+ax.plot(j[kept], np.abs(theta_hat[kept]), "o", color=VERMILION, label="kept")
+ax.plot(j[real], np.abs(theta[real]), "ko", fillstyle="none", ms=8, mew=0.7, label="true")
+ax.axhline(lam, label="λ", **GUIDE)
+ax.set(xscale="log", yscale="log", ylim=(standard_error / 10, 2 * max(1, lam)))
+run.show(figure, "kept_and_dropped")
+print(f"{real.sum()} true coefficients exceed a standard error; {(real & ~kept).sum()} are dropped")
+
+# %% [markdown]
+# ## Does λ cover the largest error?
+#
+# Theorem 4.1 holds "for all large $n$", so we simulate it. In each replication we record the largest coefficient
+# error and both thresholds.
+
+# %%
+B = min(p.replications, 1000)
+study = run_study(f, n, B, J, series, ["paper", "moderate_deviation"], p.seed)
+results = study.results.assign(covered=lambda r: r.largest_error < r.threshold)
+coverage = results.groupby("rule", sort=False)[["largest_error", "threshold", "covered"]].mean()
+run.table(coverage.add_prefix("mean "), "coverage")
+
+# %%
+figure, ax = new_figure("largest coefficient error", "replications", height=2.6)
+errors = results.query("rule == 'paper'").largest_error
+ax.stairs(*np.histogram(errors, 30), fill=True, color=PALE, label="largest error")
+ax.axvline(coverage.threshold.iloc[1], color=BLUE, ls="--", label=r"mean $\lambda_{0.05}$")
+ax.axvline(coverage.threshold.iloc[0], color=VERMILION, label="mean λ of (28)")
+ax.set_xlim(left=0)
+run.show(figure, "coverage")
+
+# %% [markdown]
+# In the paper's design, $\lambda_{0.05}$ does about what it promises, and the paper's λ is never even
+# approached. That safety is what the proof needs. It has a cost in finite samples, since real coefficients
+# of five or six standard errors are thrown away. Notebook 6, which is our extension, measures that cost.
+#
+# The selected series still need not be a density. Notebook 4 mends that.
+#
+# ## Try changing this
+#
+# - Set `cutoff = 50`, then `500`. Ten times as many terms raise λ by about half.
+# - Set `sample_sizes = [50]`. Now λ exceeds 1, and only the rule about the constant leaves any estimate.
+# - Set `basis = "haar"`. The variances now differ widely, and $\max_j \hat v_j$ makes every term pay for the noisiest.

@@ -1,0 +1,175 @@
+# %% [markdown]
+# # 4. The P-algorithm
+#
+# *Beside the paper: §4.1 (equation 24 and Definition 4.1) and §5.2 (step 2). The algorithm is Gajek's (1986).*
+#
+# A series whose constant is 1 has mass 1, by equation (24). But nothing stops it from going negative.
+# **How do we turn it into a density without making it a worse estimate?**
+
+# %% tags=["parameters"]
+target = "paper"
+basis = "cosine"
+sample_sizes = [5000, 10000, 15000, 20000]
+cutoff = 200
+seed = 20211213
+out = None  # a folder in which to save the figures and tables
+
+# %%
+import numpy as np
+from replication import estimate_density, get_target, project
+from replication.notebook import BLUE, GUIDE, PALE, TRUTH, VERMILION, new_figure, rule_style, start
+
+run = start(globals())
+p = run.parameters
+
+# %% [markdown]
+# ## An estimate that goes negative
+#
+# The paper's design density stays above 0.23, and at the paper's sample sizes its estimates stay positive too.
+# To give the algorithm some work, we set the parameters aside until the last section, and use a density that
+# falls to zero: Beta(2, 5), with 300 draws and the cosine basis. The selected series is $\tilde f$ of equation (23).
+
+# %%
+beta = get_target("beta_2_5")
+example = estimate_density(beta.sample(300, p.seed), support=(0, 1), rule="paper", cutoff=50)
+
+x = (np.arange(20_000) + 0.5) / 20_000  # a mean over this grid is an integral over [0, 1]
+f_tilde = example.basis.evaluate(x, 50) @ example.coefficients
+print(f"mass {f_tilde.mean():.6f}, least value {f_tilde.min():.3f}")
+
+# %% [markdown]
+# ## Gajek's iteration
+#
+# Clipping at zero removes the negative part, and so adds mass. Subtracting the excess everywhere restores the mass,
+# and makes some values negative again. Definition 4.1 alternates the two:
+#
+# 1. Clip: $f_{k+1} = \max(0, f_k)$, and integrate it to get $C_{k+1}$. Stop if $C_{k+1} = 1$.
+# 2. Lower: $f_{k+2} = f_{k+1} - (C_{k+1} - 1)$.
+
+
+# %%
+def gajek(f, tolerance=1e-12):
+    rounds = [f]
+    while (C := np.maximum(rounds[-1], 0).mean()) > 1 + tolerance:
+        rounds.append(np.maximum(rounds[-1], 0) - (C - 1))
+    return rounds
+
+
+rounds = gajek(f_tilde)
+excess = [np.maximum(f, 0).mean() - 1 for f in rounds]
+print(f"{len(rounds) - 1} rounds; excess mass in the first three:", np.round(excess[:3], 5))
+
+# %% [markdown]
+# Each panel zooms in on the right tail in one round. The shaded area is what clipping adds, so it is the excess
+# $C - 1$. The dashed curve is the result of lowering, and the next round starts from it.
+
+# %%
+figure, axes = new_figure("x", "density", columns=3, height=2.5, sharey=True)
+for k, (ax, before, after) in enumerate(zip(axes, rounds, rounds[1:], strict=False)):
+    ax.fill_between(x[::20], np.minimum(before[::20], 0), color=PALE, label="added by clipping")
+    ax.plot(x, before, color=BLUE, label="before")
+    ax.plot(x, after, "--", color=VERMILION, label="after clipping and lowering")
+    ax.axhline(0, color="black", linewidth=0.5)
+    ax.set(xlim=(0.6, 1), ylim=(1.1 * f_tilde.min(), -f_tilde.min()), title=f"round {k + 1}")
+run.show(figure, "p_algorithm_steps")
+
+# %% [markdown]
+# ## Where it ends
+#
+# A point that is still positive has only ever been lowered, by the same amounts as every other such point. A point that
+# has been clipped stays at or below zero. So the iteration only searches for one number, the total shift $c \le 0$:
+#
+# $$f^\ast = \max(0, \tilde f + c), \qquad \text{where } c \text{ solves } m(c) = \int_0^1 \max(0, \tilde f + c) = 1.$$
+#
+# The mass $m(c)$ is continuous and rising, with $m(0) \ge 1$, so there is exactly one solution. Its slope is the length
+# $L$ of the set where $\tilde f + c$ is positive. Gajek's step lowers by the excess, as if that slope were 1.
+# Lowering by the excess *divided by* $L$ is Newton's method, and since $m$ is convex it cannot overshoot.
+
+# %%
+c, newton_excess = 0.0, []
+while (gap := np.maximum(f_tilde + c, 0).mean() - 1) > 1e-12:
+    newton_excess.append(gap)
+    c -= gap / (f_tilde + c > 0).mean()
+
+f_star = np.maximum(rounds[-1], 0)
+assert np.abs(f_star - np.maximum(f_tilde + c, 0)).max() < 1e-9
+print(f"c = {c:.7f} after {len(newton_excess)} Newton steps")
+print(f"c = {example.shift:.7f} from the library, which integrates exactly between the roots")
+
+# %%
+figure, ax = new_figure("round", "excess mass", height=2.6)
+ax.semilogy(np.arange(1, len(excess)), excess[:-1], "o-", label="Gajek's step")
+ax.semilogy(np.arange(1, len(newton_excess) + 1), newton_excess, "s--", label="Newton's step")
+ax.locator_params(axis="x", integer=True)
+run.show(figure, "p_algorithm_convergence")
+
+# %% [markdown]
+# Gajek's excess shrinks by a factor of about $1 - L$ each round. That is slow for a spiky series, whose $L$ is small,
+# so the library takes Newton's steps. Both reach the same $f^\ast$. You can hand `project` any coefficients:
+
+# %%
+print(f"shift for the series (1, 1.2, 0.9): {project([1, 1.2, 0.9]).shift:.9f}")
+
+# %% [markdown]
+# ## The error never rises
+#
+# $f^\ast$ is the density nearest to $\tilde f$ in $L^2$. To see why that helps, take the true density $f$.
+# The difference $f^\ast - \tilde f$ equals $c$ where $f^\ast > 0$. Elsewhere it is at least $c$, and there
+# $f - f^\ast = f \ge 0$. So
+#
+# $$\int (f^\ast - \tilde f)(f - f^\ast) \ge c \int (f - f^\ast) = 0.$$
+#
+# Expanding the square then gives
+#
+# $$\int (\tilde f - f)^2 \ge \int (f^\ast - f)^2 + \int (f^\ast - \tilde f)^2.$$
+#
+# The integrated squared error (ISE) falls *in every sample*, so any rate proved for $\tilde f$ holds for $f^\ast$.
+# We check it on 200 small samples, keeping all of 12 terms so that most go negative. No point may lie above the line at 1.
+
+# %%
+rng = np.random.default_rng(p.seed)
+phi, true_values, pairs = example.basis.evaluate(x, 12), beta.pdf(x), []
+for _ in range(200):
+    fit = estimate_density(beta.sample(50, rng), support=(0, 1), rule="keep_all", cutoff=12)
+    pairs.append([np.mean((g - true_values) ** 2) for g in (phi @ fit.coefficients, fit.pdf(x))])
+raw, projected = np.transpose(pairs)
+
+assert (projected <= raw + 1e-9).all()
+print(f"mean ISE: {raw.mean():.4f} before projecting, {projected.mean():.4f} after")
+
+# %%
+figure, ax = new_figure("ISE of the series", "projection's ISE ÷ series' ISE", height=2.6)
+ax.plot(raw, projected / raw, ".")
+ax.axhline(1, **GUIDE)
+run.show(figure, "projection_never_hurts")
+
+# %% [markdown]
+# ## One run of the whole estimator
+#
+# We now have all three steps: estimate $J$ coefficients, threshold them at λ, and project. Back on the target
+# of the parameters, we draw one sample and compare $f^\ast$ with the paper's rival $\check f$. That is the plain
+# series of equation (31): the first $\lfloor n^{1/4} \rfloor$ terms, also projected.
+
+# %%
+f, n, J = p.design.target, p.example_size, p.example_cutoff
+X = f.sample(n, p.seed)
+print(f"target {f.name}, {p.design.basis.name} basis, n = {n:,}, J = {J}")
+
+figure, ax = new_figure("x", "density", height=3.4)
+ax.plot(x, f.pdf(x), label="target", **TRUTH)
+for rule, line in [("paper", "-"), ("truncation", "--")]:
+    fit = estimate_density(X, support=(0, 1), basis=p.design.basis, rule=rule, cutoff=J)
+    ax.plot(x, fit.pdf(x), line, **rule_style(rule) | {"marker": ""})
+    print(f"{rule:<10}  ISE {f.ise(fit.pdf):.4f}  keeps j =", *np.flatnonzero(fit.coefficients) + 1)
+run.show(figure, "single_run")
+
+# %% [markdown]
+# In the paper's design at $n = 20{,}000$, truncation keeps 11 terms. Four of them are pure noise, and it cannot reach the
+# large coefficient at $j = 14$. Thresholding usually can, with half as many terms. But one sample proves nothing, so
+# notebook 5 draws thousands.
+#
+# ## Try changing this
+#
+# - In the first section, use `rule="keep_all"`. More terms mean more negative dips, and more rounds.
+# - Clip $\tilde f$ and *divide* by its mass, in place of shifting it. Does the ISE still fall in every sample?
+# - Set `target = "claw"`, and see what each estimator makes of five narrow spikes.

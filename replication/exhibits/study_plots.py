@@ -1,0 +1,77 @@
+"""The figures of a study."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from .style import BLACK, new_figure, rule_style
+
+MOST_PANELS = 8
+MOST_LABELS = 10
+
+
+def ise_histograms(results: pd.DataFrame) -> Figure:
+    """One rule's ISE at each n. The bars are stacked by how many terms the replication kept."""
+    sizes = _spread_out(sorted(set(results.n)))
+    figure, axes = _panels("integrated squared error", "replications", len(sizes), 1.9)
+    for ax, n in zip(axes, sizes, strict=False):
+        cell = results[results.n == n]
+        edges = np.histogram_bin_edges(cell.ise, 40, (0.97 * cell.ise.min(), 1.03 * cell.ise.max() + 1e-12))
+        stacked = results.terms.nunique() <= 6
+        below = np.zeros(len(edges) - 1)
+        for place, terms in enumerate(sorted(set(results.terms)) if stacked else [None]):
+            above = below + np.histogram(cell.ise[cell.terms == terms] if stacked else cell.ise, edges)[0]
+            ax.stairs(above, edges, baseline=below, fill=True, color=f"C{place}", label=terms and f"{terms} terms")
+            below = above
+        ax.set_title(f"n = {n:,}")
+        ax.xaxis.set_major_locator(MaxNLocator(5))
+    return figure
+
+
+def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
+    """Figure 2, with the 5–95% range of the ISE as a band and ± 2 Monte Carlo errors as bars."""
+    swept = summary.groupby(["rule", "n"]).size().max() > 1
+    ranks = summary.groupby(["rule", "n"]).cumcount()
+    places = _spread_out(sorted(set(ranks)))
+    figure, axes = _panels("sample size n", "MISE", len(places), 2.4 if swept else 3.8, sharey=True)
+    for ax, place in zip(axes, places, strict=False):
+        panel = summary[ranks == place]
+        for order, (rule, rows) in enumerate(panel.groupby("rule", sort=False)):
+            style = rule_style(str(rule), order)
+            ax.fill_between(rows.n, rows.q05, rows.q95, color=style["color"], alpha=0.15, linewidth=0)
+            ax.errorbar(rows.n, rows.mise, 2 * rows.se.fillna(0), capsize=3, **style)
+            for row in rows.itertuples() if len(summary) <= MOST_LABELS else ():
+                ax.annotate(f"{row.mise:#.3g}", (row.n, row.mise), (7, 6), textcoords="offset points", fontsize=8)
+        marks = published.merge(panel[["rule", "n", "cutoff"]])
+        if len(marks):
+            ax.plot(
+                marks.n, marks.published, "o", color=BLACK, fillstyle="none", markersize=10, mew=0.7, label="published"
+            )
+        if summary.n.max() > 10 * summary.n.min():
+            ax.set(xscale="log", yscale="log")
+        elif summary.n.nunique() <= 6:
+            ax.set_xticks(sorted(set(summary.n)), [f"{n:,}" for n in sorted(set(summary.n))])
+            ax.xaxis.set_minor_locator(NullLocator())
+        ax.margins(x=0.1)
+        if swept:
+            ax.set_title("J = " + ", ".join(f"{cutoff:,}" for cutoff in sorted(set(panel.cutoff))[:4]))
+    if axes[0].get_yscale() == "linear":
+        axes[0].set_ylim(bottom=0)
+    return figure
+
+
+def _spread_out(values: list[int]) -> list[int]:
+    return [values[round(i)] for i in np.linspace(0, len(values) - 1, min(len(values), MOST_PANELS))]
+
+
+def _panels(xlabel: str, ylabel: str, count: int, height: float, sharey: bool = False) -> tuple[Figure, np.ndarray]:
+    rows = math.ceil(count / 2)
+    figure, axes = new_figure(xlabel, ylabel, rows, min(count, 2), height * rows + 0.4, sharey=sharey)
+    axes = np.atleast_1d(axes)
+    for ax in axes[count:]:
+        ax.remove()
+        axes[count - 2].set_xlabel(xlabel)
+    return figure, axes
