@@ -23,8 +23,10 @@ def direct(samples: list[np.ndarray]) -> None:
 
 def main() -> None:
     samples = [get_target("paper").sample(n, seed) for n in SIZES for seed in range(TIMED)]
-    baseline = seconds(partial(direct, samples), 3) * REPLICATIONS / TIMED
-    ours, alone = seconds(run_study, 9), seconds(partial(run_study, workers=1))
+    # Taken in turn, so that a busy spell of the machine slows all three alike.
+    works = (partial(direct, samples), run_study, partial(run_study, workers=1))
+    baseline, ours, alone = np.median([[seconds(work, 1) for work in works] for _ in range(7)], axis=0)
+    baseline *= REPLICATIONS / TIMED
     rows = [
         [f"direct baseline, timed on {TIMED} replications at each n and scaled", f"{baseline:.0f}", "1"],
         ["`run_study()`", f"{ours:.3f}", f"{baseline / ours:,.0f}"],

@@ -8,7 +8,7 @@ import numpy as np
 from .bases.waves import NO_WEIGHTS
 from .checks import Array
 from .column import Chunk, Column
-from .piecewise import cell_of
+from .piecewise import cell_of, guide_to
 from .polynomial import compiled
 from .scale import Scale
 
@@ -41,7 +41,7 @@ class Cells:
         return kept[0, :count], None if weights is None else kept[1, :count]
 
     def totals(self, column: Column) -> Array:
-        """Σw, Σw² and Σw (x − left edge) in every stretch."""
+        """Σw, Σw² and Σw (x − left edge) in every stretch. The last is infinite in the first stretch."""
 
         def add_up(rows: range) -> Array:
             totals = np.zeros((len(self.inside), 3))
@@ -93,12 +93,13 @@ class Cells:
 
 @compiled()
 def _sift(edges: Array, inside: np.ndarray, x: Array, weights: Array, totals: Array, kept: Array) -> int:
+    guide, scale = guide_to(edges, len(x))
     count = 0
     for i in range(len(x)):
-        stretch, weight = cell_of(edges, x[i]), weights[i] if len(weights) else 1.0
+        stretch, weight = np.uint64(cell_of(edges, guide, scale, x[i])), weights[i] if len(weights) else 1.0
         totals[stretch, 0] += weight
         totals[stretch, 1] += weight * weight
-        totals[stretch, 2] += weight * (x[i] - edges[max(stretch, 1)])
+        totals[stretch, 2] += weight * (x[i] - edges[stretch])
         kept[0, count], kept[1, count] = x[i], weight
-        count += not inside[stretch]
+        count += 1 - np.int64(inside[stretch])
     return count

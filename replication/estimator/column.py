@@ -1,5 +1,6 @@
 """A column read in chunks and on threads, so that a pass over it needs little memory."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import numpy as np
 
 from .checks import Array
 
-CHUNK = 1 << 16
+CHUNK = 1 << 17
 ROWS_PER_THREAD = 1 << 18
 PILOT_SIZE = 1 << 15
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -56,6 +57,15 @@ class Column:
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(function, parts))
 
+    def is_finite(self) -> bool:
+        """A quick test, which may say no to finite values so large that their sum overflows."""
+
+        def total(rows: range) -> float:
+            with np.errstate(all="ignore"):
+                return float(self.values[rows.start : rows.stop].sum())
+
+        return self.values.dtype.kind != "f" or math.isfinite(sum(self.on_threads(total)))
+
     def chunks(self, rows: range) -> Iterator[Chunk]:
         for start in rows[::CHUNK]:
             part = slice(start, min(start + CHUNK, rows.stop))
@@ -69,9 +79,9 @@ class Column:
     def pilot(self, share_left: float = 1.0) -> Pilot | None:
         """None if the sieves catch every row. `share_left` guesses the share that they let through."""
         stride = max(1.0, len(self.values) * share_left / PILOT_SIZE)
-        steps = np.arange(CHUNK // stride + 1)
+        steps = np.arange(min(CHUNK, len(self.values)) // stride + 1)
         # One row from each stride, at an irregular place, so that a panel's period cannot line up with it.
-        picks = (np.floor(steps * stride) + steps * GOLDEN_RATIO % 1 * int(stride)).astype(np.intp)
+        picks = (np.floor(steps * stride) + np.modf(steps * GOLDEN_RATIO)[0] * int(stride)).astype(np.intp)
 
         def survey(rows: range) -> list[tuple]:
             found = []

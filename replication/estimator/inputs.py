@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .column import Column
+
 LARGEST = 1e300
 
 
@@ -28,9 +30,8 @@ def clean_rows(named: dict[str, Any], weights: Any, nan_policy: str) -> Rows:
     first = next(iter(named))
     size, keep = len(arrays[first]), None
     for name, values in arrays.items():
-        with np.errstate(all="ignore"):
-            if values.dtype.kind != "f" or np.isfinite(values.sum()):
-                continue
+        if Column(values).is_finite():
+            continue
         finite = np.isfinite(values)
         missing = size - np.count_nonzero(finite)
         if missing == size:

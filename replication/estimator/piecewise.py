@@ -111,17 +111,32 @@ def approximate(function: Callable[[Array], Array], edges: Array) -> Piecewise:
 
 
 @inner()
-def cell_of(edges: Array, x: float) -> int:
-    """The last cell whose left edge is at most x. Equal cells are found at the first guess."""
-    size = len(edges) - 1
-    if 0 <= x < 1 and edges[int(x * size)] <= x < edges[int(x * size) + 1]:
-        return int(x * size)
-    cell = 0
-    while size > 1:
+def guide_to(edges: Array, lookups: int) -> tuple[np.ndarray, float]:
+    """A table that starts `cell_of` at or near the right cell. A few lookups get the shortest one."""
+    cells = len(edges) - 1
+    buckets = 4 * cells + 64 if cells > 8 and 8 * lookups > cells else 0
+    guide = np.empty(buckets + 2, np.int64)
+    scale = min(buckets / (edges[-2] - edges[1]), 1e300) if buckets else 0.0
+    cell = guide[0] = 0
+    for bucket in range(1, buckets + 1):
+        while cell < cells - 1 and (edges[cell + 1] - edges[1]) * scale < bucket:
+            cell += 1
+        guide[bucket] = cell
+    guide[buckets + 1] = cells - 1
+    return guide, scale
+
+
+@inner(inline="always")
+def cell_of(edges: Array, guide: np.ndarray, scale: float, x: float) -> int:
+    """The last cell whose left edge is at most x."""
+    bucket = np.uint64(min(max(0.0, (x - edges[1]) * scale), len(guide) - 2.0))
+    cell = guide[bucket]
+    size = guide[bucket + np.uint64(1)] - cell + 1
+    while size > 2:
         half = size >> 1
         cell += half * (edges[cell + half] <= x)
         size -= half
-    return cell
+    return int(cell + ((size > 1) & (edges[np.uint64(cell + 1)] <= x)))
 
 
 @inner()
@@ -131,20 +146,22 @@ def place_in_cell(edges: Array, cell: int, x: float) -> float:
 
 @compiled()
 def _evaluate(edges: Array, polynomials: Array, x: Array) -> None:
+    guide, scale = guide_to(edges, len(x))
     for i in range(len(x)):
-        cell = cell_of(edges, x[i])
+        cell = cell_of(edges, guide, scale, x[i])
         x[i] = value_at(polynomials[cell], place_in_cell(edges, cell, x[i]))
 
 
 @inner()
-def quantile_of(edges: Array, integrals: Array, totals: Array, q: float) -> float:
+def quantile_of(edges: Array, integrals: Array, totals: Array, guide: np.ndarray, scale: float, q: float) -> float:
     # Look just below q, so that a flat stretch of the cdf gives its left end.
-    cell = cell_of(totals, min(q, totals[-1]) * (1 - 2.3e-16))
+    cell = cell_of(totals, guide, scale, min(q, totals[-1]) * (1 - 2.3e-16))
     s = crossing(integrals[cell], q, -1.0, 1.0)
     return edges[cell] + (s + 1) / 2 * (edges[cell + 1] - edges[cell])
 
 
 @compiled()
 def _invert(edges: Array, integrals: Array, totals: Array, q: Array) -> None:
+    guide, scale = guide_to(totals, len(q))
     for i in range(len(q)):
-        q[i] = quantile_of(edges, integrals, totals, q[i])
+        q[i] = quantile_of(edges, integrals, totals, guide, scale, q[i])

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .checks import Array
-from .piecewise import Piecewise, quantile_of
+from .piecewise import Piecewise, guide_to, quantile_of
 from .polynomial import compiled
 
-CELLS = 4096
+TABLE_SIZES = (1 << 12, 1 << 15, 1 << 17)
+"""The first stays in cache. Only very rough densities need the others."""
 TOLERANCE = 1e-10
 
 
@@ -20,14 +21,10 @@ class Sampler:
 
     def __init__(self, density: Piecewise) -> None:
         self.density = density
-        starts = np.arange(CELLS)[:, None]
-        nodes, probes = np.array([0, 0.25, 0.75, 1]), np.array([0.1, 0.4, 0.5, 0.6, 0.9])
-        quantiles = density.quantile((starts + nodes) / CELLS)
-        self.cubics = np.linalg.solve(np.vander(nodes, increasing=True), quantiles.T).T.copy()
-        guesses = np.polynomial.polynomial.polyval(probes, self.cubics.T)
-        error = np.abs(density.integral(np.clip(guesses, 0, 1)) - (starts + probes) / CELLS).max(axis=1)
-        self.cubics[error > TOLERANCE] = np.nan
-        self.cubics[[0, -1]] = np.nan  # so that no draw strays outside [0, 1]
+        for cells in TABLE_SIZES:
+            self.cubics = _cubics(density, cells)
+            if np.isnan(self.cubics[:, 0]).mean() < 0.05:
+                break
 
     def __call__(self, u: ArrayLike) -> Array:
         """The x with F(x) = u, for each u in [0, 1]."""
@@ -42,11 +39,23 @@ class Sampler:
         _transform(self.cubics, *self.density.quantile_tables, u)
 
 
+def _cubics(density: Piecewise, cells: int) -> Array:
+    starts = np.arange(cells)[:, None]
+    nodes, probes = np.array([0, 0.25, 0.75, 1]), np.array([0.1, 0.4, 0.5, 0.6, 0.9])
+    cubics = np.linalg.solve(np.vander(nodes, increasing=True), density.quantile((starts + nodes) / cells).T).T.copy()
+    guesses = np.polynomial.polynomial.polyval(probes, cubics.T)
+    error = np.abs(density.integral(np.clip(guesses, 0, 1)) - (starts + probes) / cells).max(axis=1)
+    cubics[error > TOLERANCE] = np.nan
+    cubics[[0, -1]] = np.nan  # so that no draw strays outside [0, 1]
+    return cubics
+
+
 @compiled()
 def _transform(cubics: Array, edges: Array, integrals: Array, totals: Array, u: Array) -> None:
+    guide, scale = guide_to(totals, len(u) // 1000)
     for i in range(len(u)):
-        scaled = u[i] * CELLS
-        cell = np.uint64(min(int(scaled), CELLS - 1))
+        scaled = u[i] * len(cubics)
+        cell = np.uint64(min(int(scaled), len(cubics) - 1))
         t = scaled - np.int64(cell)
         x = cubics[cell, 0] + t * (cubics[cell, 1] + t * (cubics[cell, 2] + t * cubics[cell, 3]))
-        u[i] = quantile_of(edges, integrals, totals, u[i]) if np.isnan(x) else x
+        u[i] = quantile_of(edges, integrals, totals, guide, scale, u[i]) if np.isnan(x) else x

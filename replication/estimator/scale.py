@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .checks import Array
+from .polynomial import compiled
 
 MOST_STRETCHES = 8
 
@@ -25,11 +26,12 @@ class Scale:
 
     def to_unit(self, x: Array) -> Array:
         start, length = self._extent
-        u = self._stretch(x)
-        if start:
-            u -= start
-        u /= length
-        return u.clip(0, 1, out=u)
+        u = np.empty(len(x))
+        if self.stretches:
+            _rescale(self._stretch(x), start, length, u)
+        else:
+            _rescale(np.ascontiguousarray(x), float(self.lower), length, u)
+        return u
 
     def from_unit(self, u: Array) -> Array:
         start, length = self._extent
@@ -67,6 +69,12 @@ class Scale:
         for _ in range(3):
             x = x - (self._stretch(x) - goal) / (self.slope(x) * self._extent[1])
         return x
+
+
+@compiled()
+def _rescale(x: Array, start: float, length: float, u: Array) -> None:
+    for i in range(len(x)):
+        u[i] = min(max((x[i] - start) / length, 0.0), 1.0)
 
 
 def choose_scale(values: Array, lower: float, upper: float, terms: int) -> Scale:

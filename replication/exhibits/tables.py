@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..estimator.checks import is_number
+
 ERROR_COLUMNS = ("se", "sd", "tolerance")
 """Two digits are all that these deserve."""
 
@@ -66,7 +68,7 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _heading(name: Any) -> str:
-    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else f"{name:,}" if is_number(name) else str(name)
 
 
 def _column_text(column: pd.Series, digits: int) -> list[str]:

@@ -40,7 +40,7 @@ def test_accuracy_beside_the_smoothing_spline(f, most, design, rng):
     for _ in range(6):
         x = np.sort(rng.beta(*design, 600))
         y = f(x) + 0.3 * rng.normal(size=600)
-        spline = make_smoothing_spline(600 * x, y)(600 * x)
+        spline = make_smoothing_spline(10 * x, y)(10 * x)  # in these units its search for λ works best
         errors += [np.mean((fitted - f(x)) ** 2) for fitted in (estimate_regression(x, y, (0, 1)).predict(x), spline)]
     assert errors[0] < most * errors[1]
 

@@ -1,0 +1,139 @@
+# %% [markdown]
+# # 7. Your own data
+#
+# *Our extension. The paper's estimator (§4.1) assumes a continuous variable on $[0, 1]$.*
+#
+# Real columns have units, zeros, long tails and round numbers. **What does `estimate_density` do about
+# them, and how can you tell whether it worked?** Point `file` and `column` at your own data to find out.
+#
+# The default is yearly medical spending, in dollars, from the RAND Health Insurance Experiment. The data are in the public
+# domain. We take them from statsmodels, which has them from Cameron and Trivedi's *Microeconometrics* (2005).
+# **Each person appears in up to five years**, so the 20,190 rows are not independent.
+
+# %% tags=["parameters"]
+file = None  # CSV, TSV, Excel, Stata or Parquet; None is the RAND extract
+column = "meddol"
+weights = None  # or the name of a column of sampling weights
+support = None  # or known bounds, such as [0, 100] or [0, None]
+seed = 20211213
+out = None  # a folder in which to save the figures and tables
+
+# %%
+import numpy as np
+import pandas as pd
+
+from replication import estimate_density, read_columns
+from replication.exhibits.style import as_text
+from replication.notebook import BLUE, GUIDE, PALE, new_figure, start_extension
+from replication.pipeline.extension_parameters import RAND_EXTRACT
+
+run = start_extension(globals())
+p = run.parameters
+
+x = read_columns(p.data_file, [p.column])[0]
+w = read_columns(p.data_file, [p.weights])[0] if p.weights else None
+print(f"{len(x):,} rows of {p.column!r}, of which {np.isnan(x).sum():,} are missing")
+
+# %% [markdown]
+# ## One call
+#
+# There is no bandwidth or cutoff to choose. The summary reports each decision that was made for you.
+
+# %%
+fit = estimate_density(x, support=p.support, weights=w, nan_policy="omit")
+print(fit.summary())
+
+# %%
+figure, ax = new_figure("", "", height=3.4)
+fit.plot(ax, label=p.column)
+run.show(figure, "your_density")
+
+# %% [markdown]
+# ## What it did
+#
+# Three steps come before the series. Each is skipped if the data do not call for it.
+#
+# 1. **Atoms.** A value that is repeated far more than its neighbours is a mass point, like the 22% of RAND rows with no spending.
+#    A series would ring around it, so it is taken out and kept in `fit.atoms`. Then `cdf` jumps there, and `pdf` is the continuous part.
+# 2. **Heaps.** Runs of repeated values are rounding. Each is spread smoothly over the stretch that it stands for.
+# 3. **Scale.** The rest is mapped onto $[0, 1]$ by some $u(x)$, and the series estimates the density $g$ of $u$.
+#    Then $f(x) = g(u(x)) \, u'(x)$. The map is a straight line, unless the data crowd into a small part
+#    of their range. In that case it is an asinh, which is linear in the crowd and logarithmic in the tails.
+#
+# The next figure is the problem as the series sees it. For medical spending, a spike beside a very long tail has become one broad hump.
+
+# %%
+usable = np.isfinite(x) & (True if w is None else w > 0)
+values, mass = x[usable], np.ones(usable.sum()) if w is None else w[usable]
+continuous = ~np.isin(values, list(fit.atoms))
+
+u = np.linspace(0, 1, 1000)
+bars, edges = np.histogram(
+    fit.scale.to_unit(values[continuous]), 60, (0, 1), weights=mass[continuous] / mass.sum()
+)
+figure, ax = new_figure("u(x)", "density of u", height=2.8)
+ax.stairs(60 * bars, edges, fill=True, color=PALE, label="data")
+points = fit.scale.from_unit(u)
+ax.plot(u, fit.pdf(points) / fit.scale.slope(points), color=BLUE, label="fit")
+run.show(figure, "your_density_on_its_scale")
+
+# %% [markdown]
+# ## Does it follow the data?
+#
+# A density can look plausible and still put its mass in the wrong place. So compare its quantiles with the
+# sample's. They should be close, except that the sample's jump from one heap to the next and the fit's do not.
+
+# %%
+q = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
+in_sample = np.quantile(values, q, weights=mass, method="inverted_cdf")
+quantiles = pd.DataFrame({"probability": q, "sample": in_sample, "fit": fit.ppf(q)})
+run.table(quantiles, "your_quantiles", digits=4)
+print(f"mean: sample {np.average(values, weights=mass):.4g}, fit {fit.mean():.4g}")
+
+# %% [markdown]
+# A sterner check is to fit one random half of the rows, and apply its `cdf` to the other half. Below is the gap between that
+# and the held-out half's own distribution function. For independent, unrounded rows it should mostly stay within the
+# dashed lines, which are the two-sample Kolmogorov–Smirnov bounds at 5%. Heaps show as teeth.
+
+# %%
+half = np.random.default_rng(p.seed).permutation(len(values)) % 2 == 0
+trained = estimate_density(values[half], support=p.support, weights=mass[half])
+
+held_out, place = np.unique(values[~half], return_inverse=True)
+share_below = np.bincount(place, mass[~half]).cumsum() / mass[~half].sum()
+gap = trained.cdf(held_out) - share_below
+bound = 1.36 * 2 * np.sqrt(np.sum(mass**2)) / mass.sum()
+
+figure, ax = new_figure(f"quantile of {as_text(p.column)}", "fitted − held-out cdf", height=2.4)
+ax.plot(share_below, gap, linewidth=0.8)
+ax.hlines([-bound, bound], 0, 1, **GUIDE)
+run.show(figure, "your_holdout")
+print(f"largest gap {np.abs(gap).max():.4f}, bound {bound:.4f}")
+
+# %% [markdown]
+# ## A bounded variable
+#
+# Whatever the parameters, this last example uses RAND's general health index, `ghindx`, which runs from 0 to 100. Passing
+# `support` keeps all the mass inside. The index was measured once, at enrolment, so later years only repeat it. The estimator
+# takes rows to be independent, and repeats make it trust the data too much. So we keep each person's first year.
+
+# %%
+health, year = read_columns(RAND_EXTRACT, ["ghindx", "year"])
+bounded = estimate_density(health[year == 1], support=(0, 100), nan_policy="omit")
+print(bounded.summary())
+
+figure, ax = new_figure("", "", height=2.8)
+bounded.plot(ax, label="general health index")
+run.show(figure, "bounded_density")
+
+# %% [markdown]
+# The index is a rescaled sum of questionnaire answers, so it is heaped, and its ceiling is an atom.
+#
+# A fit works like a frozen `scipy.stats` distribution, with `pdf`, `cdf`, `ppf` and `rvs`. `fit.save("fit.json")` stores it, and
+# `load_fit` reads it back. Without Python, `minimax-series fit FILE --column NAME` gives the summary, the plot and a table.
+#
+# ## Try changing this
+#
+# - Set `column = "ghindx"`, which uses all five years, and compare with the last figure.
+# - Pass `rule="paper", support=(0, 40000)` for medical spending. That turns all three steps off, and shows why they are there.
+# - Simulate from the fit with `fit.rvs(1000, random_state=1)`, and refit. How much of the shape survives?
