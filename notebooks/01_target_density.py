@@ -19,6 +19,7 @@ out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
+
 from replication.notebook import GUIDE, TRUTH, new_figure, start
 
 run = start(globals())
@@ -90,7 +91,7 @@ figure, ax = new_figure("terms kept, m", "contribution to the MISE")
 ax.plot(j, squared_bias, "--", label="squared bias")
 ax.plot(j, variance, ":", label="variance")
 ax.plot(j, mise, label="MISE", **TRUTH)
-ax.plot(best, mise.min(), "ko", clip_on=False, label="best cutoff")
+ax.plot(best, mise.min(), "ko", label="best cutoff")
 ax.set(xscale="log", yscale="log", ylim=(0.5 / n, 2 * mise.max()))
 run.show(figure, "bias_variance")
 
@@ -105,7 +106,7 @@ run.show(figure, "bias_variance")
 # a sloping straight line has infinitely many cosine terms. *Approximate* sparsity asks only that the coefficients
 # fall quickly **once they are sorted by size**. Writing $\theta_{(j)}$ for the $j$-th largest, Definition 2.1 is
 #
-# $$\lvert \theta_{(j)} \rvert \le A j^{-k} \quad \text{and} \quad \sum_{i > j} \theta_i^2 \le C j^{1 - 2k} \quad \text{for every } j. \qquad (6)$$
+# $$|\theta_{(j)}| \le A j^{-k} \quad \text{and} \quad \sum_{i > j} \theta_i^2 \le C j^{1 - 2k} \quad \text{for every } j. \qquad (6)$$
 #
 # The first condition allows any order. The second stops the large coefficients from hiding
 # arbitrarily far out, where no finite series would find them. A larger $k$ means a sparser class.

@@ -14,9 +14,10 @@ out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
+from scipy.special import kolmogorov
+
 from replication import get_target
 from replication.notebook import BLUE, GUIDE, PALE, TRUTH, new_figure, start
-from scipy.special import kolmogorov
 
 run = start(globals())
 f = run.parameters.design.target
@@ -87,7 +88,7 @@ run.show(figure, "inverse_transform")
 #
 # The paper's study takes fifty million draws, and fifty evaluations of $F$ for each would be slow.
 # The library's `f.ppf` inverts $F$ once, stores the inverse as a table of cubic polynomials, and solves exactly
-# wherever a cubic is not good enough. The natural measure of its error is $\lvert F(x) - u \rvert$,
+# wherever a cubic is not good enough. The natural measure of its error is $|F(x) - u|$,
 # since that is how much probability ends up in the wrong place.
 
 # %%

@@ -21,9 +21,10 @@ out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
+from scipy.special import ndtri  # the normal quantile function
+
 from replication import estimate_density, run_study
 from replication.notebook import BLUE, GREY, GUIDE, PALE, VERMILION, new_figure, start
-from scipy.special import ndtri  # the normal quantile function
 
 run = start(globals())
 p = run.parameters
@@ -60,11 +61,11 @@ print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors o
 # $\sum_j b_j^2 - 2 \sum_j b_j \theta_j$ plus a constant. Put $\hat\theta_j$ in place of $\theta_j$,
 # complete the square, and add the LASSO's $\ell_1$ penalty:
 #
-# $$\min_b \; \sum_{j \le J} \left[ \frac 1 2 (b_j - \hat\theta_j)^2 + \lambda \lvert b_j \rvert \right].$$
+# $$\min_b \; \sum_{j \le J} \left[ \frac 1 2 (b_j - \hat\theta_j)^2 + \lambda |b_j| \right].$$
 #
 # No term involves two coefficients, so this is $J$ separate problems. For $b_j > 0$ the first-order condition is
 # $b_j = \hat\theta_j - \lambda$, and for $b_j < 0$ it is $b_j = \hat\theta_j + \lambda$. If
-# $\lvert \hat\theta_j \rvert \le \lambda$ neither can hold, and the minimum is at the kink, $b_j = 0$.
+# $|\hat\theta_j| \le \lambda$ neither can hold, and the minimum is at the kink, $b_j = 0$.
 # This is *soft* thresholding. Let us check it by brute force, with $\lambda = 1$.
 
 
@@ -82,7 +83,7 @@ print("brute force agrees:", np.allclose(t[objective.argmin(axis=0)], soft(t, 1)
 # selected terms with no penalty. The problem still separates, so refitting gives back $\hat\theta_j$ itself.
 # That is *hard* thresholding, and it is the paper's estimator:
 #
-# $$\tilde\theta_j = \hat\theta_j \cdot 1 \left[ \lvert \hat\theta_j \rvert \ge \lambda \right]. \qquad (21)$$
+# $$\tilde\theta_j = \hat\theta_j \cdot 1 \left[ |\hat\theta_j| \ge \lambda \right]. \qquad (21)$$
 
 
 # %%
@@ -100,7 +101,7 @@ run.show(figure, "soft_and_hard")
 #
 # Suppose that $\lambda$ exceeds every error:
 #
-# $$\max_{j \le J} \lvert \hat\theta_j - \theta_j \rvert < \lambda.$$
+# $$\max_{j \le J} |\hat\theta_j - \theta_j| < \lambda.$$
 #
 # Then no zero coefficient is kept, and none larger than $2 \lambda$ is dropped. Equation (25) asks for this to hold with
 # probability $1 - \alpha$. Two ideas give such a $\lambda$.
@@ -133,7 +134,8 @@ for terms in [1, 200, 1_000_000]:
 # A normal tail at $z$ is about $e^{-z^2/2}$. At $z = \sqrt{2 \ln J}$ that is $1/J$, and the union bound
 # uses it all up. Multiply $z$ by $\sqrt{\ln J}$, and the tail is $e^{-\ln^2 J} = J^{-\ln J}$. When $J = n^p$, this falls faster than
 # any power of $n$. The normal approximation is too rough to prove it, so the paper uses Talagrand's inequality.
-# Theorem 4.1 gets $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ for all large $n$.
+# Theorem 4.1 gets $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ for all large $n$. It also needs basis functions that are not too tall:
+# $\max \phi_j^2 \le n / \ln n$. Cosines always qualify, while Legendre polynomials need $p < 1$.
 #
 # The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is the $\ln^2 n$ in the rate of Theorem 4.2.
 #

@@ -16,6 +16,7 @@ out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
+
 from replication import estimate_density, get_target, project
 from replication.notebook import BLUE, GUIDE, PALE, TRUTH, VERMILION, new_figure, rule_style, start
 

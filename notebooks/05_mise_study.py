@@ -24,6 +24,7 @@ from math import isqrt
 
 import numpy as np
 import pandas as pd
+
 from replication import estimate_density, run_study
 from replication.exhibits.study_plots import ise_histograms, mise_against_n
 from replication.notebook import start
@@ -140,7 +141,7 @@ else:
 # The published run had no seed, so no one can reproduce its digits. Both its numbers and ours are averages of random
 # draws, and we can ask only whether they differ by more than chance. We call a value *replicated* when
 #
-# $$\lvert \text{ours} - \text{published} \rvert \le 3 \sqrt{\mathrm{se}^2 + \mathrm{sd}^2 / 1000} + 0.00005.$$
+# $$|\text{ours} - \text{published}| \le 3 \sqrt{\mathrm{se}^2 + \mathrm{sd}^2 / 1000} + 0.00005.$$
 #
 # Under the root are the Monte Carlo variances of our run and of the paper's 1,000 samples. The last term allows for the
 # paper's rounding to four decimals.

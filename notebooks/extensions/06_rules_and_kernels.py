@@ -219,7 +219,7 @@ for ax, name in zip(axes, ["scattered_1", "smooth_comb"], strict=True):
     f = get_target(name)
     sample = f.sample(5000, p.seed)
     ax.plot(x, f.pdf(x), label="target", **TRUTH)
-    for label, color, line in [("diffusion", "C1", "--"), ("adaptive", "C2", "-")]:
+    for label, color, line in [("adaptive", "C2", "-"), ("diffusion", "C1", "--")]:
         pdf = estimators[label](sample)
         ax.plot(x, pdf(x), line, color=color, linewidth=1, label=label)
         print(f"{name:<12} {label:<10} ISE {f.ise(pdf):.4f}")

@@ -60,7 +60,7 @@ run.show(figure, "your_density")
 #    Then $f(x) = g(u(x)) \, u'(x)$. The map is a straight line, unless the data crowd into a small part
 #    of their range. In that case it is an asinh, which is linear in the crowd and logarithmic in the tails.
 #
-# The next figure is the problem as the series sees it. For medical spending, a spike beside a very long tail has become one broad hump.
+# The next figure is the problem as the series sees it. For medical spending, the spike beside a very long tail has become a broad hump.
 
 # %%
 usable = np.isfinite(x) & (True if w is None else w > 0)

@@ -140,11 +140,13 @@ run.table(pd.DataFrame(rows), "slopes")
 #   no artefact of the proof. It multiplies the slope by $1 - 2 / \ln n$, which is 0.83 at $n = 10^5$ and approaches 1 very slowly.
 #   The order of the coefficients makes no difference to this rule.
 # - **Truncation at $n^{1/4}$** is tuned for $k = 2$. At $k = 1.5$ its bias limits the slope to $1/2$, and at $k = 3$ its variance limits it to $3/4$.
-#   On shuffled densities it moves in large steps, so its fitted slopes are uncertain and its level is high.
+#   On shuffled densities it moves in large steps, so its fitted slopes are uncertain.
 # - **The best truncation** has about the right slope even after shuffling. That is no surprise, since the tail condition alone gives the rate $r$.
 #   What thresholding adds is that it needs no $k$, and does not pay for the large $C$.
-# - **Our adaptive rule** runs close to the oracle, with no visible logarithm. It beats $r$ for $k = 2$ in natural order, because $\theta_j = A / j^2$
-#   is nearly the end-slope term in its prior. That is luck with one density, and no contradiction of a worst-case bound.
+# - **Our adaptive rule** has about the oracle's slope, with no visible logarithm. In natural order it even beats the oracle, which may only keep or drop. These
+#   coefficients are all positive and smooth in $j$, so the end-slope term of its prior predicts them. That is luck with these densities, and no contradiction of a worst-case bound.
+#
+# Slopes are not levels. In natural order the paper's rule has the *largest* MISE of the five at every $n$ here, and even plain truncation beats it.
 #
 # Slopes at $k = 3$ are the least reliable for every rule. Even at $n = 10^7$ only a handful of coefficients matter there, as the next table shows.
 #

@@ -96,7 +96,7 @@ print("refitted:    ", refit.round(2))
 
 # %%
 f = cosine.curve(polynomial_decay(2, 1.44, 2**14, p.seed))
-designs = {"uniform": (1, 1), "Beta(2, 5)": (2, 5)}
+designs = {"uniform": (1, 1), "Beta(2, 3)": (2, 3), "Beta(2, 5)": (2, 5)}
 sizes, errors = np.geomspace(1e3, 1e6, 7).round().astype(int), []
 for (design, shape), size, _ in product(designs.items(), sizes, range(p.regression_replications)):
     x, new = rng.beta(*shape, size), rng.beta(*shape, 10_000)
@@ -106,10 +106,10 @@ for (design, shape), size, _ in product(designs.items(), sizes, range(p.regressi
         errors.append([design, rule, size, np.mean((fit.predict(new) - f(new)) ** 2)])
 errors = pd.DataFrame(errors, columns=["design", "rule", "n", "mse"])
 mse = errors.pivot_table("mse", "n", ["design", "rule"], sort=False)
-run.table(mse, "regression_rate", digits=2)
+run.table(mse.T.loc[:, sizes[::2]], "regression_rate", digits=2)
 
 # %%
-figure, axes = new_figure("n", "mean squared error", columns=2, height=3, sharey=True)
+figure, axes = new_figure("n", "mean squared error", columns=3, height=2.8, sharey=True)
 for ax, design in zip(axes, designs, strict=True):
     for rule, style in [("post_lasso", "C1o-"), ("adaptive", "C2D-")]:
         ax.loglog(mse[design, rule], style, label=rule)
@@ -121,7 +121,8 @@ for ax, design in zip(axes, designs, strict=True):
 run.show(figure, "regression_rate")
 
 # %% [markdown]
-# RATE
+# With the default parameters, both rules have about the slope of the theorem under the uniform design. Under a design that thins out at an end, neighbouring cosines
+# are nearly collinear, and selection alone is less dependable: compare its two Beta panels. The `adaptive` rule keeps close to 3/4 in all three.
 
 # %% [markdown]
 # ## Beside a spline and a cross-validated LASSO
@@ -162,9 +163,9 @@ def squared_errors(f, shape):
 
 # %%
 rows = [
-    {"function": name, "design": design, **squared_errors(f, shape)}
+    {"function": name, "design": design, **squared_errors(f, designs[design])}
     for name, f in functions.items()
-    for design, shape in designs.items()
+    for design in ["uniform", "Beta(2, 5)"]
     for _ in range(p.regression_replications)
 ]
 means = pd.DataFrame(rows).groupby(["function", "design"], sort=False).mean()
@@ -172,7 +173,7 @@ ratios = means.div(means.pop("GCV spline"), axis=0)
 run.table(ratios.round(3), "regression_contest", digits=4)
 
 # %% [markdown]
-# With the default parameters, `adaptive` is within about a quarter of the spline on every smooth function, and loses most on the bump. Selection alone is several times
+# With the default parameters, `adaptive` is close to the spline on every smooth function, and a little behind it on some. Selection alone is several times
 # worse there, and so is `LassoCV`. On the scattered function all three series estimators leave the spline far behind, and `LassoCV` can be the best of them. GCV
 # does very badly on it, so the fair comparison there is with the last column, which we still beat several times over.
 #

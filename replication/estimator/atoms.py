@@ -18,7 +18,7 @@ def find_atoms(values: Array) -> Array:
     """The mass points of a sorted sample."""
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= FEW_VALUES and len(values) >= 3 * len(distinct):
-        return distinct
+        return distinct[counts > 1]
     beside = np.pad(counts, 1)
     towering = (counts >= 5) & (counts >= 2 * np.maximum(beside[:-2], beside[2:]))
     tied = np.flatnonzero(counts > 1)

@@ -88,11 +88,16 @@ def choose_scale(values: Array, lower: float, upper: float, terms: int) -> Scale
         while len(scale.stretches) < MOST_STRETCHES:
             lengths = _lengths(values, scale, step)
             start = int(lengths.argmin())
-            if lengths[start] * max(terms, 200) >= least_terms:
-                break
+            room = lengths[start] * max(terms, 200) / least_terms
             if lengths[start] < 1e-12:  # lost to rounding in u, so compare in x
                 start = int(np.where(lengths < 1e-12, widths, np.inf).argmin())
-            stretch = (float(values[start] + widths[start] / 2), float(3 * widths[start]))
+            middle, width = float(values[start] + widths[start] / 2), float(widths[start])
+            end = lower if middle - lower < upper - middle else upper
+            # Data piled against an end, like incomes, suit a logarithm from that end, and suit it sooner.
+            piled = abs(middle - end) < 2 * width and least_terms > 2 and not scale.stretches
+            if room >= (2.5 if piled else 1):
+                break
+            stretch = (float(end), 0.3 * width) if piled else (middle, 3 * width)
             scale = Scale(lower, upper, (*scale.stretches, stretch))
     return scale
 

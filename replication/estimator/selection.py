@@ -115,7 +115,7 @@ def _priors(equations: NormalEquations, beta: Array, selected: np.ndarray) -> It
     line[terms - 1] = equations.variance / noise
     price = math.log(math.comb(terms - 1, count)) + count
     for tau in 0.5 * 1.4 ** np.arange(math.log(8 * terms) / math.log(1.4)):
-        for power in (2, 4, 8):
+        for power in (4, 8):
             profile = (tau / order) ** power
             yield profile + line, 0.0
             if count:

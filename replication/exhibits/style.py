@@ -46,7 +46,9 @@ _RULES = {
 
 def rule_style(name: str, place: int = 0) -> dict[str, Any]:
     """A rule has the same label, colour and marker in every figure. `place` tells users' own rules apart."""
-    label, color, marker = _RULES.get(name, (as_text(name), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4]))
+    label, color, marker = _RULES.get(
+        name, (as_text(name.replace("_", " ")), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4])
+    )
     return {"label": label, "color": color, "marker": marker}
 
 

@@ -68,7 +68,9 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _heading(name: Any) -> str:
-    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else f"{name:,}" if is_number(name) else str(name)
+    return (
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else f"{name:,}" if is_number(name) else str(name)
+    )
 
 
 def _column_text(column: pd.Series, digits: int) -> list[str]:

@@ -34,7 +34,7 @@ def read_columns(
             columns = _read_parquet(path, names, decimal)
         else:
             columns = _read_text(path, names, encoding, decimal)
-    except (ValueError, LookupError, csv.Error, struct.error, pa.ArrowException) as error:
+    except (ValueError, LookupError, OSError, csv.Error, struct.error, pa.ArrowException) as error:
         raise ValueError(f"{path.name}: {error}") from None
     return columns
 
@@ -89,7 +89,8 @@ def _read_excel(path: Path, names: list[str], decimal: str | None, sheet: str | 
         workbook = CalamineWorkbook.from_path(path)
         if sheet is not None and sheet not in workbook.sheet_names:
             raise ValueError(f"There is no sheet {sheet!r}.{suggestion(sheet, workbook.sheet_names)}")
-        sheets = {name: workbook.get_sheet_by_name(name) for name in ([sheet] if sheet else workbook.sheet_names)}
+        wanted = [sheet] if sheet else workbook.sheet_names
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted}
     except CalamineError as error:
         raise ValueError(f"It cannot be read as a workbook: {error}") from None
     headers = {}
@@ -118,7 +119,8 @@ def _read_stata(path: Path, names: list[str], decimal: str | None) -> list[Array
     import pandas as pd
 
     # Value labels are left unread: two codes may share one, which pandas would refuse.
-    with pd.read_stata(path, iterator=True, convert_categoricals=False, convert_dates=False) as reader:
+    reader = pd.read_stata(path, iterator=True, convert_categoricals=False, convert_dates=False)
+    with reader, np.errstate(all="ignore"):
         header = list(reader.variable_labels())
         wanted = [header[place] for place in positions(header, names)]
         frame = reader.read(columns=list(dict.fromkeys(wanted)))

@@ -1,6 +1,7 @@
 """report.html: the verdict, then the executed notebooks, in one file that needs no network and no script."""
 
 import html
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from pygments.lexers.python import PythonLexer
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
-    return str(convert(latex, display="block" if options["display_mode"] else "inline"))
+    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
+    # TeX sets a thin space around an operator's name, and the converter leaves it out.
+    return re.sub(r"<mi>(ln|cos|sin)</mi>(?!<mn>|<mrow>|<mo)", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)
 
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").use(dollarmath_plugin, renderer=_mathml)

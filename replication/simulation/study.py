@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from ..estimator.checks import Array
+from ..estimator.checks import Array, look_up, plain_name
 from ..estimator.coefficients import Truth
 from .checkpoint import Checkpoint
 from .design import MEASURES, SEED, Block, Design, checked_workers
@@ -52,6 +52,20 @@ class Study:
             means = {"terms": terms.mean(), "threshold": threshold.mean(), "projected": np.mean(shift < 0)}
             rows.append(cell | spread | means)
         return pd.DataFrame(rows)
+
+    def compare(self, first: str, second: str) -> pd.DataFrame:
+        """Two rules' MISEs side by side, with the standard error of their difference on the same samples.
+
+        `better` names a rule only where the difference exceeds two standard errors.
+        """
+        places = {plain_name(rule.name): place for place, rule in enumerate(self.design.rules)}
+        pair, rows = [look_up("rule", name, places) for name in (first, second)], []
+        for n, cutoffs in self.design.cutoffs.items():
+            for cutoff, (ours, theirs) in zip(cutoffs, self.measures[n][..., 0][:, pair], strict=True):
+                gap, se = np.mean(ours - theirs), pd.Series(ours - theirs).sem()
+                better = first if gap < -2 * se else second if gap > 2 * se else "neither"
+                rows.append([n, cutoff, ours.mean(), theirs.mean(), gap, se, better])
+        return pd.DataFrame(rows, columns=["n", "cutoff", first, second, "difference", "se", "better"])
 
     def __repr__(self) -> str:
         title = (

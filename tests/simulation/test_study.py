@@ -33,6 +33,13 @@ def test_the_verdict_can_fail(paper):
     assert compare_with_published(wrong).verdict.tolist() == ["NOT MATCHED"] * 8
 
 
+def test_two_rules_are_compared_on_the_same_samples(paper):
+    table, ise = paper.compare("truncation", "paper"), paper.results.query("n == 5000").groupby("rule").ise
+    gaps = ise.get_group("truncation").to_numpy() - ise.get_group("paper").to_numpy()
+    assert (table.difference[0], table.se[0]) == pytest.approx((gaps.mean(), stats.sem(gaps)))
+    assert table.better.tolist() == ["paper"] * 4
+
+
 def test_truncation_matches_equation_19(paper):
     truth, rows = get_target("paper").truth("cosine", 200), paper.summary().query("rule == 'truncation'")
     exact = [truth.linear_mise(n, int(terms)) for n, terms in zip(rows.n, rows.terms, strict=True)]
