@@ -17,6 +17,10 @@ OPTIONS := $${SET:+--set "$$SET"} $${CONFIG:+--config "$$CONFIG"} $${OUT:+--out 
 # The environment's own kernel must win over a user-level one of the same name.
 JUPYTER := JUPYTER_PATH="$$(cd "$(ENVIRONMENT)" && pwd)/share/jupyter"
 
+# No progress bars in saved output, and no BLAS threads competing for the cores.
+QUIET_KERNELS := $(JUPYTER) TQDM_DISABLE=1 OPENBLAS_NUM_THREADS=1
+NOTEBOOKS := $(wildcard notebooks/extensions/*.ipynb notebooks/*.ipynb)
+
 .PHONY: help replicate extensions lab test test-install bench notebooks lock
 
 help: ## List these targets
@@ -35,7 +39,7 @@ test: $(STAMPS)/test ## Run ruff, mypy, pytest, and nbval on the committed noteb
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
-	$(JUPYTER) TQDM_DISABLE=1 $(RUN) -m pytest -q -n 2 --dist loadscope --nbval --nbval-current-env notebooks tests replication
+	$(QUIET_KERNELS) $(RUN) -m pytest -q -n 2 --dist loadscope --nbval --nbval-current-env $(NOTEBOOKS) tests replication
 
 test-install: $(STAMPS)/test ## Install from a wheel and from git, and replicate outside the checkout
 	$(RUN) -m pytest -q -m install tests/test_installed.py
@@ -44,7 +48,7 @@ bench: $(STAMPS)/bench ## Time everything beside its peers [ONLY="study density 
 	@$(RUN) -m benchmarks $$ONLY
 
 notebooks: $(STAMPS)/test ## Execute the .py notebooks and rewrite their .ipynb twins [ONLY=03]
-	@$(JUPYTER) TQDM_DISABLE=1 $(RUN) notebooks/rebuild.py $$ONLY
+	@$(QUIET_KERNELS) $(RUN) notebooks/rebuild.py $$ONLY
 
 lock: ## Update the pinned versions; needs uv
 	uv pip compile -q --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.lock

@@ -11,15 +11,21 @@ from replication.pipeline.notebooks import PrivateKernel
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
-for source in sorted(Path(__file__).parent.glob("**/0*.py")):
-    if source.name.startswith(tuple(sys.argv[1:]) or ""):
-        print(source.name, flush=True)
-        notebook = jupytext.read(source)
-        client = NotebookClient(notebook, kernel_manager_class=PrivateKernel, coalesce_streams=True)
-        client.execute()
-        # Fixed ids and no run metadata keep the diffs small.
-        notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
-        for place, cell in enumerate(notebook.cells):
-            cell.id = f"cell-{place}"
-            cell.metadata = {"tags": cell.metadata["tags"]} if "tags" in cell.metadata else {}
-        nbformat.write(notebook, source.with_suffix(".ipynb"))
+
+def rebuild(source: Path) -> None:
+    print(source.name, flush=True)
+    notebook = jupytext.read(source)
+    client = NotebookClient(notebook, kernel_manager_class=PrivateKernel, coalesce_streams=True)
+    client.execute()
+    # Fixed ids and no run metadata keep the diffs small.
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    for place, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{place}"
+        cell.metadata = {"tags": cell.metadata["tags"]} if "tags" in cell.metadata else {}
+    nbformat.write(notebook, source.with_suffix(".ipynb"))
+
+
+if __name__ == "__main__":
+    for source in sorted(Path(__file__).parent.glob("**/0*.py")):
+        if source.name.startswith(tuple(sys.argv[1:]) or ""):
+            rebuild(source)

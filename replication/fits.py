@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .estimator.bases import get_basis
+from .estimator.blas import one_blas_thread
 from .estimator.checks import series_coefficients
 from .estimator.density import SeriesDensity
 from .estimator.fitting import fit_density
@@ -73,7 +74,8 @@ def estimate_density(
     >>> print(f"{fit.pdf(0):.1f} {fit.pdf(-1):.1f} {fit.ppf(0.5):.1f}")
     1.0 0.0 0.7
     """
-    return Density(**_fields(fit_density(x, support, weights, basis, rule, cutoff, nan_policy)))
+    with one_blas_thread():
+        return Density(**_fields(fit_density(x, support, weights, basis, rule, cutoff, nan_policy)))
 
 
 def project(coefficients: Any, basis: Any = "cosine") -> Density:
@@ -115,7 +117,8 @@ def estimate_regression(
     >>> fit.predict([1.57, 4.71]).round(1)
     array([ 1., -1.])
     """
-    return Regression(**_fields(fit_regression(x, y, support, weights, basis, rule, cutoff, nan_policy)))
+    with one_blas_thread():
+        return Regression(**_fields(fit_regression(x, y, support, weights, basis, rule, cutoff, nan_policy)))
 
 
 def load_fit(path: str | Path, basis: Any = None) -> Density | Regression:

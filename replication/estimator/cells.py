@@ -101,5 +101,5 @@ def _sift(edges: Array, inside: np.ndarray, x: Array, weights: Array, totals: Ar
         totals[stretch, 1] += weight * weight
         totals[stretch, 2] += weight * (x[i] - edges[stretch])
         kept[0, count], kept[1, count] = x[i], weight
-        count += 1 - np.int64(inside[stretch])
+        count += 0 if inside[stretch] else 1
     return count

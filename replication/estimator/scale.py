@@ -88,7 +88,8 @@ def choose_scale(values: Array, lower: float, upper: float, terms: int) -> Scale
         while len(scale.stretches) < MOST_STRETCHES:
             lengths = _lengths(values, scale, step)
             start = int(lengths.argmin())
-            room = lengths[start] * max(terms, 200) / least_terms
+            # A short series is no reason to stretch ordinary data, which would cost them their sparsity.
+            room = lengths[start] * max(terms, 800) / least_terms
             if lengths[start] < 1e-12:  # lost to rounding in u, so compare in x
                 start = int(np.where(lengths < 1e-12, widths, np.inf).argmin())
             middle, width = float(values[start] + widths[start] / 2), float(widths[start])

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from ..estimator.blas import one_blas_thread
 from ..estimator.checks import Array, look_up, plain_name
 from ..estimator.coefficients import Truth
 from .checkpoint import Checkpoint
@@ -119,8 +119,7 @@ def run_study(
         del waiting[block]
 
     with ExitStack() as stack:
-        # Our threads already fill the cores, and BLAS's own would make rounding depend on their number.
-        stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        stack.enter_context(one_blas_thread())
         store = None
         if checkpoint is not None:
             store = stack.enter_context(closing(_open_checkpoint(Path(checkpoint), design, truth)))
@@ -143,11 +142,6 @@ def run_study(
 
 def _simulate(design: Design, block: Block, truth: Truth) -> tuple[Block, Array]:
     return block, design.simulate(block, truth)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _open_checkpoint(path: Path, design: Design, truth: Truth) -> Checkpoint:

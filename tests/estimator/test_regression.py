@@ -45,6 +45,10 @@ def test_accuracy_beside_the_smoothing_spline(f, most, design, rng):
     assert errors[0] < most * errors[1]
 
 
+def test_an_ordinary_skewed_design_keeps_its_scale(rng):
+    assert not any(estimate_regression(x, x, (0, 1), cutoff=20).scale.stretches for x in rng.beta(2, 5, (20, 1000)))
+
+
 def test_heteroskedastic_noise_alone_selects_nothing(rng):
     x = rng.random((20, 2000))
     fits = [estimate_regression(row, np.exp(-20 * row) * rng.normal(size=2000), rule="post_lasso") for row in x]
