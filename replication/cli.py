@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--support", nargs=2, type=float, metavar=("LO", "HI"), help="known bounds; inf is allowed")
     fit.add_argument("--basis", default="cosine", help="cosine (default), fourier, legendre or haar")
     fit.add_argument("--rule", default="adaptive", help="adaptive (default), paper, and others")
-    fit.add_argument("--cutoff", type=lambda text: int(text) if text.isdigit() else text, help="terms, or n^0.5")
+    fit.add_argument("--cutoff", type=_cutoff, help="terms, or n^0.5")
     fit.add_argument("--sheet", help="which sheet of a workbook, if several have the column")
     fit.add_argument("--encoding", default="utf-8", help="of a text file, such as cp1252 or utf-16")
     fit.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark, if the file is ambiguous")
@@ -63,6 +63,10 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--out", type=Path, metavar="FOLDER", help="by default, a folder of its own in results/")
         command.set_defaults(command=function)
     return parser
+
+
+def _cutoff(text: str) -> float | str:
+    return text if text.lower().startswith("n") else float(text)
 
 
 def _given(options: argparse.Namespace) -> dict[str, Any]:

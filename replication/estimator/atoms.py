@@ -27,7 +27,7 @@ def find_atoms(values: Array) -> Array:
         return distinct[counts >= 5 if np.mean(counts == 1) > 0.7 else towering]
     at_end, large = np.isin(tied, [0, len(counts) - 1]), counts[tied] >= LEAST_ATOM_SHARE * len(values)
     candidates = np.flatnonzero(towering[tied] & (at_end | large))
-    ranks, rivals, atoms = np.cumsum(counts)[tied], counts[tied], []
+    ranks, rivals, atoms = np.cumsum(counts)[tied], counts[tied], _coded_ends(counts)
     for i in candidates[np.argsort(-rivals[candidates], kind="stable")]:
         count = rivals[i]
         reach = max(count / 4, len(values) / 100) if at_end[i] else 30 * count
@@ -39,4 +39,14 @@ def find_atoms(values: Array) -> Array:
         if count >= 3 * rival + 2 * math.sqrt(rival):
             atoms.append(tied[i])
             rivals[i] = 1
-    return distinct[sorted(atoms)]
+    return distinct[sorted(set(atoms))]
+
+
+def _coded_ends(counts: np.ndarray) -> list[int]:
+    """Ends where falling counts jump back up, as rounded ages do at a top code that need not tower."""
+    ends = {0: counts[:3], len(counts) - 1: counts[:-4:-1]}
+    return [
+        end
+        for end, (own, beside, further) in ends.items()
+        if own > further > beside > further / 2 and own - beside > 5 * math.sqrt(own + beside)
+    ]

@@ -9,6 +9,7 @@ import pandas as pd
 from ..exhibits.tables import formatted
 from ..simulation.published import LEAST_REPLICATIONS, compare_with_published
 from ..simulation.study import Study, run_study
+from .data_files import read_columns
 from .extension_parameters import ExtensionParameters
 from .notebooks import execute_all, extension_notebooks, replication_notebooks
 from .parameters import Parameters, Settings
@@ -50,6 +51,8 @@ def extensions(parameters: ExtensionParameters, only: list[str], out: Path | Non
     chosen = [path for path in everything if not only or path.stem.startswith(tuple(p.zfill(2) for p in only))]
     if everything[0] in chosen and find_spec("kde_diffusion") is None:
         raise ValueError("Notebook 06 races kde-diffusion. Install it (pip install kde-diffusion), or use --only.")
+    if everything[1] in chosen:  # so that a wrong column is refused before any kernel starts
+        read_columns(parameters.data_file, [name for name in (parameters.column, parameters.weights) if name])
     identity = parameters.identity() | {"notebooks": [path.stem for path in chosen]}
     is_default = chosen == everything and not parameters.changes()
     folder = RunFolder(out or default_folder("extensions", None if is_default else identity), identity)

@@ -137,8 +137,9 @@ def checked_workers(workers: Any) -> int:
 
 def several(argument: str, values: Any) -> Sequence[Any]:
     """One value or many, as a sequence."""
-    if not isinstance(values, list | tuple | range | np.ndarray):
+    values = values.tolist() if hasattr(values, "tolist") else values
+    if not isinstance(values, list | tuple | range):
         return [values]
     if not 1 <= len(values) <= MOST_CHOICES:
         raise ValueError(f"{argument} must list from 1 to {MOST_CHOICES} values, not {len(values):,}.")
-    return values.tolist() if isinstance(values, np.ndarray) else values
+    return values

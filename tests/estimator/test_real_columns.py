@@ -45,6 +45,10 @@ def test_top_coding_and_zeros_together(rounding, rng):
     assert humps(fit, 1, 2000, prominence=0.05) == 1
 
 
+def test_a_top_code_on_rounded_ages(rng):
+    assert list(estimate_density(np.minimum(np.round(rng.normal(40, 5, 50_000)), 50)).atoms) == [50]
+
+
 def test_atoms_inside_the_range_and_a_sentinel(z):
     fit = estimate_density(np.concatenate([z, [0.5] * 200, [1.0] * 100, [9999.0] * 50]))
     assert list(fit.atoms) == [0.5, 1, 9999]

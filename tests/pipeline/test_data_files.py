@@ -135,6 +135,13 @@ def test_a_hostile_column_name_stays_text(command, tmp_path, rng):
     assert "&lt;script&gt;" in page
 
 
+def test_a_wrong_column_for_notebook_07_is_refused_before_it_runs(command, tmp_path):
+    status, output = command("extensions", "--set", "column=medol")
+    assert status == 2
+    assert "Did you mean 'meddol'" in output
+    assert not list(tmp_path.iterdir())
+
+
 def _config(folder, column):
     (folder / "config.yaml").write_text(json.dumps({"file": "a.csv", "column": column}))
     return "config.yaml"
