@@ -44,10 +44,17 @@ def main() -> None:
     x = rng.normal(np.where(rng.random(SIZES[-1]) < 0.7, 0, 3), 1)
     header = [f"n = {n:,}" for n in SIZES]
 
-    def times(estimator, data: np.ndarray, largest: int = SIZES[-1]) -> list[str]:
-        return [milliseconds(seconds(partial(estimator, data[:n]), 9)) if n <= largest else "" for n in SIZES]
+    def times(estimator, data: np.ndarray) -> list[str]:
+        return [milliseconds(seconds(partial(estimator, data[:n]), 9)) for n in SIZES]
 
-    rows = ([name, *times(estimator, x, LARGEST.get(name, len(x)))] for name, estimator in ESTIMATORS.items())
+    def in_turn(n: int) -> dict[str, str]:
+        """Round robin, so that a busy spell of the machine slows all alike."""
+        running = {name: estimator for name, estimator in ESTIMATORS.items() if n <= LARGEST.get(name, n)}
+        rounds = [[seconds(partial(estimator, x[:n]), 1) for estimator in running.values()] for _ in range(7)]
+        return dict(zip(running, map(milliseconds, np.median(rounds, axis=0)), strict=True))
+
+    by_size = [in_turn(n) for n in SIZES]
+    rows = ([name, *(timed.get(name, "") for timed in by_size)] for name in ESTIMATORS)
     print_table("Fit and evaluate, on a mixture of two normals (ms)", ["", *header], rows)
 
     columns = {

@@ -12,7 +12,7 @@ import numpy as np
 
 from .checks import Array
 
-CHUNK = 1 << 17
+CHUNK = 1 << 16
 ROWS_PER_THREAD = 1 << 18
 PILOT_SIZE = 1 << 15
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -54,8 +54,9 @@ class Column:
         parts = [range(size * i // threads, size * (i + 1) // threads) for i in range(threads)]
         if threads == 1:
             return [function(parts[0])]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(function, parts))
+        with ThreadPoolExecutor(threads - 1) as pool:
+            others = pool.map(function, parts[1:])
+            return [function(parts[0]), *others]
 
     def is_finite(self) -> bool:
         """A quick test, which may say no to finite values so large that their sum overflows."""

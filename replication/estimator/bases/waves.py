@@ -25,6 +25,7 @@ Sums also take a stack of samples, with one in each row of x, and then return on
 """
 
 NO_WEIGHTS = np.empty(0)
+RUN = 256
 
 
 @lru_cache(maxsize=16)
@@ -87,8 +88,14 @@ _add_powers_to_row: Any = intrinsic(_define_row_update)
 @compiled()
 def _add_powers(x: Array, weights: Array, powers: Array) -> None:
     cells, weighted = powers.shape[1] // 2, len(weights) > 0
+    places, offsets = np.empty(RUN, np.uint32), np.empty(RUN)
     for row in range(len(x)):
-        for i in range(x.shape[1]):
-            scaled = x[row, i] * cells
-            cell = min(np.uint64(np.int64(scaled)), np.uint64(cells - 1))
-            _add_powers_to_row(powers[row, cell], weights[i] if weighted else 1.0, 2 * (scaled - np.int64(cell)) - 1)
+        table = powers[row]
+        for start in range(0, x.shape[1], RUN):
+            run = x[row, start : start + RUN]
+            # Two loops take half the time of one, because the first can then be vectorised.
+            for i in range(len(run)):
+                cell = min(np.uint32(np.int32(run[i] * cells)), np.uint32(cells - 1))
+                places[i], offsets[i] = cell, 2 * (run[i] * cells - np.int32(cell)) - 1
+            for i in range(len(run)):
+                _add_powers_to_row(table[places[i]], weights[start + i] if weighted else 1.0, offsets[i])
