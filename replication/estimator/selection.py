@@ -76,7 +76,7 @@ def post_lasso(equations: NormalEquations, score_errors: Array) -> tuple[Array, 
                 max_iter=10 * len(usable),
                 return_path=False,
             )
-        chosen = usable[lasso != 0] + 1
+        chosen = usable[np.abs(lasso) > 1e-9] + 1  # a term that has just left the path keeps a rounding error
     selected = np.append(0, chosen)
     return equations.least_squares(selected), selected
 
