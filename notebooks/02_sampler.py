@@ -51,10 +51,10 @@ def design_cdf(x):
 x = np.linspace(0, 1, 1001)
 print("they agree to 1e-12:", np.abs(design_cdf(x) - design.cdf(x)).max() < 1e-12)
 
+
 # %% [markdown]
 # Every target has such an `f.cdf`. Its inverse has no closed form, but $F$ never falls, so bisection
 # finds it: halve the interval fifty times, always keeping the half in which $F$ crosses $u$.
-
 
 # %%
 def invert(cdf, u):
@@ -100,6 +100,7 @@ print(
     "bisection gives the same draws:", np.allclose(invert(f.cdf, u[:200]), draws[:200], atol=1e-6)
 )
 
+
 # %% [markdown]
 # Sampling noise in $F$ is of order $1/\sqrt n$, so it would take some $10^{18}$ draws to notice an error of
 # $10^{-9}$.
@@ -109,7 +110,6 @@ print(
 # The Kolmogorov–Smirnov statistic $D$ is the largest gap between the sample's distribution function and $F$.
 # If the sampler is right, $\sqrt n D$ follows Kolmogorov's distribution, and the $p$-value is uniform.
 # A test that could not fail would tell us nothing, so we also try a sampler that is slightly wrong.
-
 
 # %%
 def ks_test(sample, cdf):

@@ -50,6 +50,7 @@ theta = f.truth(series, J).theta
 misses = np.abs(theta_hat - theta)[1:] > 1.96 * np.sqrt(v_hat[1:] / n)
 print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors off")
 
+
 # %% [markdown]
 # A $t$-test on each would let in about one in twenty of the coefficients that are really zero. These are the ones
 # with the largest errors, and their number grows with $J$. We need a bar that *all* the errors stay under.
@@ -68,7 +69,6 @@ print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors o
 # $|\hat\theta_j| \le \lambda$ neither can hold, and the minimum is at the kink, $b_j = 0$.
 # This is *soft* thresholding. Let us check it by brute force, with $\lambda = 1$.
 
-
 # %%
 def soft(t, lam):
     return np.sign(t) * np.maximum(np.abs(t) - lam, 0)
@@ -78,13 +78,13 @@ t = np.linspace(-3, 3, 601)
 objective = (t[:, None] - t) ** 2 / 2 + np.abs(t[:, None])  # row: b, column: the estimate
 print("brute force agrees:", np.allclose(t[objective.argmin(axis=0)], soft(t, 1)))
 
+
 # %% [markdown]
 # The LASSO selects, but it also pulls every survivor towards zero by $\lambda$. The usual cure is to refit the
 # selected terms with no penalty. The problem still separates, so refitting gives back $\hat\theta_j$ itself.
 # That is *hard* thresholding, and it is the paper's estimator:
 #
 # $$\tilde\theta_j = \hat\theta_j \cdot 1 \left[ |\hat\theta_j| \ge \lambda \right]. \qquad (21)$$
-
 
 # %%
 def hard(t, lam):

@@ -38,6 +38,7 @@ x = (np.arange(20_000) + 0.5) / 20_000  # a mean over this grid is an integral o
 f_tilde = example.basis.evaluate(x, 50) @ example.coefficients
 print(f"mass {f_tilde.mean():.6f}, least value {f_tilde.min():.3f}")
 
+
 # %% [markdown]
 # ## Gajek's iteration
 #
@@ -46,7 +47,6 @@ print(f"mass {f_tilde.mean():.6f}, least value {f_tilde.min():.3f}")
 #
 # 1. Clip: $f_{k+1} = \max(0, f_k)$, and integrate it to get $C_{k+1}$. Stop if $C_{k+1} = 1$.
 # 2. Lower: $f_{k+2} = f_{k+1} - (C_{k+1} - 1)$.
-
 
 # %%
 def gajek(f, tolerance=1e-12):

@@ -23,6 +23,10 @@ def rebuild(source: Path) -> None:
         cell.id = f"cell-{place}"
         cell.metadata = {"tags": cell.metadata["tags"]} if "tags" in cell.metadata else {}
     nbformat.write(notebook, source.with_suffix(".ipynb"))
+    # JupyterLab refuses a pair unless the script is laid out exactly as jupytext would write it.
+    jupytext.write(
+        notebook, source, fmt={"format_name": "percent", "notebook_metadata_filter": "-all"}
+    )
 
 
 if __name__ == "__main__":

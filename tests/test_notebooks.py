@@ -24,11 +24,10 @@ def test_there_are_nine():
 
 @every_notebook
 def test_the_pair_is_in_sync(source):
-    script, executed = (
-        [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in jupytext.read(path).cells]
-        for path in (source, source.with_suffix(".ipynb"))
-    )
-    assert script == executed, "Run `make notebooks`."
+    """To the character, or JupyterLab will not open it."""
+    layout = {"extension": ".py", "format_name": "percent", "notebook_metadata_filter": "-all"}
+    from_twin = jupytext.writes(jupytext.read(source.with_suffix(".ipynb")), layout)
+    assert source.read_text(encoding="utf-8") == from_twin, "Run `make notebooks`."
 
 
 @every_notebook

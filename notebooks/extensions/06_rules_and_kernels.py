@@ -42,6 +42,7 @@ names = ["soft", "paper", "moderate_deviation", "bootstrap", "universal", "adapt
 summary = run_study(replications=200, rules=names, seed=p.seed).summary()
 run.table(summary.pivot(index="rule", columns="n", values="mise").loc[names], "rules", digits=2)
 
+
 # %% [markdown]
 # The paper's rule has three to five times the error of `universal`. The rule called `adaptive` does better still.
 #
@@ -63,7 +64,6 @@ run.table(summary.pivot(index="rule", columns="n", values="mise").loc[names], "r
 # the prior be a mixture: the profile most of the time, and with a small chance $\varepsilon$ a wide *slab*. The
 # posterior mean weights the two shrinkages by how well each explains $\hat\theta_j$.
 
-
 # %%
 def shrink(theta_hat, noise, profile, epsilon=0.01, slab=0.01):
     """The posterior means, and the log marginal likelihood of this prior."""
@@ -84,12 +84,12 @@ ax.plot(z, shrink(s * z, s**2, 0)[0] / s, color="C2", label="late term: τ = 0")
 ax.plot(z, z * (z >= 7.886), ":", color="C1", label="the paper's λ at J = 200")
 run.show(figure, "shrinkage")
 
+
 # %% [markdown]
 # **Which profile?** The same formula tells us. The denominator of Bayes' rule, multiplied over $j$, is the
 # probability of the data under a prior: its marginal likelihood. So we take a grid of profiles, and average their
 # posterior means with those probabilities as weights. Nothing is left to tune, and the cutoff takes care of itself,
 # since the estimate ends where the profile does.
-
 
 # %%
 def plain_adaptive(estimates):

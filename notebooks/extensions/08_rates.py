@@ -112,12 +112,12 @@ for ax, ((k, order), summary) in zip(axes, summaries.items(), strict=True):
     ax.set_title(f"k = {k}, {order}")
 run.show(figure, "rates")
 
+
 # %% [markdown]
 # ## Fitted slopes
 #
 # We regress $\ln \mathrm{MISE}$ on $\ln (1/n)$. The standard error comes from the scatter about the line, so it includes both Monte Carlo noise and
 # the steps that arise as single coefficients cross a threshold. The last column regresses the paper's rule on $\ln^2 n / n$ instead, as Theorem 4.2 suggests.
-
 
 # %%
 def slope(x, y):
@@ -161,6 +161,7 @@ ends = results[
 ]
 run.table(ends.pivot(index=["rule", "k"], columns="n", values="terms").round(), "terms_kept")
 
+
 # %% [markdown]
 # ## A more hostile density
 #
@@ -169,7 +170,6 @@ run.table(ends.pivot(index=["rule", "k"], columns="n", values="terms").round(), 
 #
 # We add a Gaussian kernel estimator, reflected at the ends. In the cosine basis it multiplies each coefficient by a weight, so it
 # can be written as a rule. We give it the *best possible* bandwidth, found from the true coefficients.
-
 
 # %%
 def best_kernel(estimates):
