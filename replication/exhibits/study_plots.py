@@ -50,6 +50,8 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
             ax.plot(
                 marks.n, marks.published, "o", color=BLACK, fillstyle="none", markersize=10, mew=0.7, label="published"
             )
+        if summary.mise.max() > 20 * summary.mise.min() > 0:
+            ax.set_yscale("log")
         if summary.n.max() > 10 * summary.n.min():
             ax.set(xscale="log", yscale="log")
         elif summary.n.nunique() <= 6:

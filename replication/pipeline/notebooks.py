@@ -10,6 +10,7 @@ from typing import Any
 
 import papermill
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 
 from .run_folder import RunFolder
 
@@ -62,6 +63,8 @@ def execute_all(notebooks: list[Path], parameters: dict[str, Any], folder: RunFo
                 )
         except papermill.PapermillExecutionError as error:
             raise ValueError(f"{notebook.stem} stopped with {error.ename}: {error.evalue}\nSee {output}.") from None
+        except DeadKernelError:
+            raise ValueError(f"The kernel running {notebook.stem} died. It may have run out of memory.") from None
         return notebook.stem
 
     # The threads only wait on kernels. The last notebooks are the slowest, so they start first.

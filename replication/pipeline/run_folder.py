@@ -7,6 +7,7 @@ import os
 import platform
 import re
 import shutil
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +26,7 @@ PACKAGES = ("minimax-series", "numpy", "scipy", "numba", "pandas", "matplotlib",
 
 def default_folder(label: str, identity: dict[str, Any] | None) -> Path:
     """results/LABEL, followed by a digest of the identity if one is given."""
-    slug = re.sub(r"[^a-z0-9]+", "-", label.lower())[:50].strip("-")
+    slug = textwrap.shorten(" ".join(re.findall(r"[a-z0-9]+", label.lower())), 50, placeholder="").replace(" ", "-")
     digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
     return Path("results") / (slug if identity is None else f"{slug}-{digest}")
 
