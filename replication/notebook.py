@@ -9,13 +9,12 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from .estimator.checks import suggestion
-from .exhibits.style import BLUE, GREEN, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, new_figure, render, rule_style
+from .exhibits.style import BLUE, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, new_figure, render, rule_style
 from .pipeline.extension_parameters import ExtensionParameters
 from .pipeline.parameters import OTHER_NAMES, Parameters, Settings
 
 __all__ = [
     "BLUE",
-    "GREEN",
     "GREY",
     "GUIDE",
     "PALE",

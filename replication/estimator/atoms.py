@@ -19,8 +19,7 @@ def find_atoms(values: Array) -> Array:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= FEW_VALUES and len(values) >= 3 * len(distinct):
         return distinct[counts > 1]
-    beside = np.pad(counts, 1)
-    towering = (counts >= 5) & (counts >= 2 * np.maximum(beside[:-2], beside[2:]))
+    towering = is_towering(counts)
     tied = np.flatnonzero(counts > 1)
     if len(tied) <= FEW_TIES:
         # Against a continuous background, two atoms may also be neighbours.
@@ -40,6 +39,12 @@ def find_atoms(values: Array) -> Array:
             atoms.append(tied[i])
             rivals[i] = 1
     return distinct[sorted(set(atoms))]
+
+
+def is_towering(counts: np.ndarray) -> np.ndarray:
+    """Counts of five or more that are at least twice each neighbour's."""
+    beside = np.pad(counts, 1)
+    return (counts >= 5) & (counts >= 2 * np.maximum(beside[:-2], beside[2:]))
 
 
 def _coded_ends(counts: np.ndarray) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import xlogy
 
+from .atoms import is_towering
 from .checks import Array
 
 FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1])
@@ -84,8 +85,7 @@ def _within_runs(is_peak: np.ndarray, centres: Array, counts: np.ndarray, values
 
 def _dwarfed(centres: Array, counts: np.ndarray, values: Array) -> np.ndarray:
     """Marks the values that lie nearer to a peak than any heap of half its size does."""
-    beside = np.pad(counts, 1)
-    peaks = np.flatnonzero((counts >= 5) & (counts >= 2 * np.maximum(beside[:-2], beside[2:])))
+    peaks = np.flatnonzero(is_towering(counts))
     peaks = peaks[np.argsort(-counts[peaks], kind="stable")[:500]]
     rows = np.maximum(counts[peaks], np.minimum(25 * counts[peaks], len(values) // 8))
     first = np.searchsorted(values, centres[peaks])

@@ -17,7 +17,6 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,
-    "figure.labelsize": 9,
     "font.size": 9,
     "legend.frameon": False,
     "legend.fontsize": 8,
