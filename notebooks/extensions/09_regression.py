@@ -173,8 +173,8 @@ ratios = means.div(means.pop("GCV spline"), axis=0)
 run.table(ratios.round(3), "regression_contest", digits=4)
 
 # %% [markdown]
-# With the default parameters, `adaptive` is close to the spline on every smooth function, and a little behind it on some. Selection alone is several times
-# worse there, and so is `LassoCV`. On the scattered function all three series estimators leave the spline far behind, and `LassoCV` can be the best of them. GCV
+# With the default parameters, `adaptive` matches or beats the spline on every smooth function but the bump, where it is a little behind. Selection alone is several times
+# worse there, and so is `LassoCV`. On the scattered function all three series estimators do about equally well, and leave the spline far behind. GCV
 # does very badly on it, so the fair comparison there is with the last column, which we still beat several times over.
 #
 # ## Medical spending over the life cycle
