@@ -17,7 +17,7 @@ FIRST_FIT = "from replication import estimate_density; estimate_density(range(99
 BARE_KERNELS = """
 import nbclient, nbformat.v4 as nb
 from multiprocessing.pool import ThreadPool
-from replication.pipeline.notebooks import PrivateKernel
+from replication.runs.notebooks import PrivateKernel
 def start(_):
     notebook = nb.new_notebook(cells=[nb.new_code_cell("import replication.notebook")])
     nbclient.execute(notebook, kernel_manager_class=PrivateKernel, shutdown_kernel="immediate")

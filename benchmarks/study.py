@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from replication import get_target, run_study
-from replication.estimator.bases import BASES
-from replication.estimator.rules import RULES
+from replication.series.bases import BASES
+from replication.series.rules import RULES
 
 from .timing import print_table, seconds
 

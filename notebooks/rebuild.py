@@ -7,7 +7,7 @@ import jupytext
 import nbformat
 from nbclient import NotebookClient
 
-from replication.pipeline.notebooks import PrivateKernel
+from replication.runs.notebooks import PrivateKernel
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 

@@ -11,12 +11,12 @@ _HOMES = {
     "load_fit": "fits",
     "Density": "fits",
     "Regression": "fits",
-    "get_basis": "estimator.bases",
-    "Estimates": "estimator.coefficients",
-    "sample_estimates": "estimator.fitting",
+    "get_basis": "series.bases",
+    "Estimates": "series.coefficients",
+    "sample_estimates": "applied.density.fitting",
     "run_study": "simulation.study",
     "get_target": "simulation.catalogue",
-    "read_columns": "pipeline.data_files",
+    "read_columns": "files.data_files",
     "to_latex": "exhibits.tables",
 }
 __all__ = list(_HOMES)

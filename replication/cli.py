@@ -70,36 +70,36 @@ def _cutoff(text: str) -> float | str:
 
 
 def _given(options: argparse.Namespace) -> dict[str, Any]:
-    from .pipeline.parameters import read_config
-    from .pipeline.values import split_settings
+    from .runs.parameters import read_config
+    from .runs.parsing import split_settings
 
     return (read_config(options.config) if options.config else {}) | split_settings(options.set)
 
 
 def _replicate(options: argparse.Namespace) -> int:
-    from .pipeline.parameters import Parameters
+    from .runs.parameters import Parameters
 
     parameters = Parameters.read(_given(options))
-    from .pipeline.runs import replicate
+    from .runs.commands import replicate
 
     return 0 if replicate(parameters, options.out) else NOT_MATCHED
 
 
 def _extensions(options: argparse.Namespace) -> int:
-    from .pipeline.extension_parameters import ExtensionParameters
+    from .runs.extension_parameters import ExtensionParameters
 
     parameters = ExtensionParameters.read(_given(options))
-    from .pipeline.runs import extensions
+    from .runs.commands import extensions
 
     extensions(parameters, " ".join(options.only).replace(",", " ").split(), options.out)
     return 0
 
 
 def _fit(options: argparse.Namespace) -> int:
+    from .files.data_files import read_columns
+    from .files.storage import checksum
     from .fits import estimate_density, estimate_regression
-    from .pipeline.data_files import read_columns
-    from .pipeline.files import checksum
-    from .pipeline.run_folder import RunFolder, default_folder
+    from .runs.run_folder import RunFolder, default_folder
 
     named = {"x": options.column, "y": options.response, "weights": options.weights}
     named = {role: name for role, name in named.items() if name is not None}
@@ -114,7 +114,7 @@ def _fit(options: argparse.Namespace) -> int:
         ) from None
     print(fit.summary(), flush=True)
 
-    from .pipeline.fit_outputs import write_outputs
+    from .runs.fit_outputs import write_outputs
 
     reading = {"data": checksum(options.file), "sheet": options.sheet, "decimal": options.decimal}
     identity = reading | named | choices | {"support": options.support and [str(end) for end in options.support]}

@@ -4,15 +4,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .estimator.bases import get_basis
-from .estimator.blas import one_blas_thread
-from .estimator.checks import series_coefficients
-from .estimator.density import SeriesDensity
-from .estimator.fitting import fit_density
-from .estimator.regression import SeriesRegression, fit_regression
-from .estimator.scale import Scale
+from .applied.density.distribution import SeriesDensity
+from .applied.density.fitting import fit_density
+from .applied.regression.fitting import SeriesRegression, fit_regression
+from .applied.scale import Scale
 from .exhibits.summaries import describe
-from .pipeline import saved_fits
+from .files import saved_fits
+from .numerics.checks import series_coefficients
+from .numerics.threads import one_blas_thread
+from .series.bases import get_basis
 
 
 class _Presentable:

@@ -8,10 +8,10 @@ import matplotlib as mpl
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from .estimator.checks import suggestion
 from .exhibits.style import BLUE, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, new_figure, render, rule_style
-from .pipeline.extension_parameters import ExtensionParameters
-from .pipeline.parameters import OTHER_NAMES, Parameters, Settings
+from .numerics.checks import suggestion
+from .runs.extension_parameters import ExtensionParameters
+from .runs.parameters import OTHER_NAMES, Parameters, Settings
 
 __all__ = [
     "BLUE",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from replication.pipeline import runs
+from replication.runs import commands
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -70,7 +70,7 @@ def test_commands_run(line, workplace, command, monkeypatch):
             return
         words = words[1:]
     # The notebooks have tests of their own, under the default parameters and under others.
-    monkeypatch.setattr(runs, "execute_all", lambda *_: ())
+    monkeypatch.setattr(commands, "execute_all", lambda *_: ())
     status, output = command(*words[1:])
     assert status == 0, output
 

@@ -10,8 +10,8 @@ import nbformat
 import pytest
 
 import replication.notebook
-from replication.pipeline.extension_parameters import ExtensionParameters
-from replication.pipeline.parameters import Parameters
+from replication.runs.extension_parameters import ExtensionParameters
+from replication.runs.parameters import Parameters
 
 ROOT = Path(__file__).parent.parent
 SOURCES = sorted(ROOT.glob("notebooks/**/0*.py"), key=lambda path: path.name)

@@ -25,7 +25,7 @@ import pandas as pd
 from replication import estimate_density, read_columns
 from replication.exhibits.style import as_text
 from replication.notebook import BLUE, GUIDE, PALE, new_figure, start_extension
-from replication.pipeline.extension_parameters import RAND_EXTRACT
+from replication.runs.extension_parameters import RAND_EXTRACT
 
 run = start_extension(globals())
 p = run.parameters

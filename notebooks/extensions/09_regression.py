@@ -23,7 +23,7 @@ from sklearn.linear_model import Lasso, LassoCV
 
 from replication import estimate_regression, get_basis, get_target, read_columns
 from replication.notebook import GUIDE, new_figure, start_extension
-from replication.pipeline.extension_parameters import RAND_EXTRACT
+from replication.runs.extension_parameters import RAND_EXTRACT
 from replication.simulation.rates import log_log_slope, polynomial_decay
 
 run = start_extension(globals())

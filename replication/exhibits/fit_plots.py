@@ -5,8 +5,8 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 
-from ..estimator.density import SeriesDensity
-from ..estimator.regression import SeriesRegression
+from ..applied.density.distribution import SeriesDensity
+from ..applied.regression.fitting import SeriesRegression
 from .style import BLUE, GREY, PALE, STYLE, VERMILION, WIDTH, as_text
 
 MOST_ATOMS_NAMED = 4

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..estimator.density import SeriesDensity
-from ..estimator.regression import SeriesRegression
+from ..applied.density.distribution import SeriesDensity
+from ..applied.regression.fitting import SeriesRegression
 
 MOST_LISTED = 8
 

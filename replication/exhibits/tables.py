@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..estimator.checks import is_number
+from ..numerics.checks import is_number
 
 ERROR_COLUMNS = ("se", "sd", "tolerance")
 """Two digits are all that these deserve."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..estimator.checks import is_number, plain_name, suggestion
+from ..numerics.checks import is_number, plain_name, suggestion
 from .targets import Target, from_distribution, random_member, series
 from .testbed import TEST_BED, random_mixture
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..estimator.checks import Array
+from ..numerics.checks import Array
 from .design import Block
 
 FORMAT_VERSION = 1

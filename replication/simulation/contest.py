@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ..estimator.checks import Array
+from ..numerics.checks import Array
 from .catalogue import get_target
 
 Estimator = Callable[[Array], Callable[[Array], Array]]

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..estimator.bases import Basis, get_basis
-from ..estimator.checks import Array, whole_number
-from ..estimator.coefficients import Estimates, Truth, covariance_about, means_and_variances, terms_for
-from ..estimator.rules import Rule, get_rule
+from ..numerics.checks import Array, whole_number
+from ..series.bases import Basis, get_basis
+from ..series.coefficients import Estimates, Truth, covariance_about, means_and_variances, terms_for
+from ..series.rules import Rule, get_rule
 from .catalogue import get_target
 from .loss import projected_errors
 from .targets import Target

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..estimator.bases import Basis
-from ..estimator.checks import Array
-from ..estimator.coefficients import Truth
-from ..estimator.piecewise import GAUSS_NODES, GAUSS_WEIGHTS, place_in_cell
-from ..estimator.polynomial import ORDER, compiled, inner
-from ..estimator.projection import project_pieces
+from ..numerics.checks import Array
+from ..numerics.piecewise import GAUSS_NODES, GAUSS_WEIGHTS, place_in_cell
+from ..numerics.polynomial import ORDER, compiled, inner
+from ..series.bases import Basis
+from ..series.coefficients import Truth
+from ..series.projection import project_pieces
 from .targets import Target
 
 

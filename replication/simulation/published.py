@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..estimator.bases import BASES
-from ..estimator.rules import RULES
+from ..series.bases import BASES
+from ..series.rules import RULES
 from .catalogue import get_target
 from .study import Study
 

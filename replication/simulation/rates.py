@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..estimator.bases import BASES
-from ..estimator.checks import Array
+from ..numerics.checks import Array
+from ..series.bases import BASES
 
 BLOCK_RATIO = 8
 

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ..estimator.blas import one_blas_thread
-from ..estimator.checks import Array, look_up, plain_name
-from ..estimator.coefficients import Truth
+from ..numerics.checks import Array, look_up, plain_name
+from ..numerics.threads import one_blas_thread
+from ..series.coefficients import Truth
 from .checkpoint import Checkpoint
 from .design import MEASURES, SEED, Block, Design, checked_workers
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..estimator.bases import get_basis
-from ..estimator.checks import Array, is_number, series_coefficients, whole_number
-from ..estimator.coefficients import Truth, means_and_variances
-from ..estimator.piecewise import Piecewise, approximate, gauss_rule
-from ..estimator.sampler import Sampler
+from ..numerics.checks import Array, is_number, series_coefficients, whole_number
+from ..numerics.piecewise import Piecewise, approximate, gauss_rule
+from ..series.bases import get_basis
+from ..series.coefficients import Truth, means_and_variances
+from .sampler import Sampler
 
 DESIGN_RANKS = {1: 2, 2: 3, 4: 10, 6: 7, 7: 8, 10: 4, 12: 6, 13: 5, 14: 9}
 """§5.1: the coefficient at each index (the paper's j − 1) is A / rank²."""

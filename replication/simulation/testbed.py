@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from ..estimator.checks import Array, whole_number
+from ..numerics.checks import Array, whole_number
 from .targets import Target, closed_form, paper, random_member
 
 Components = Sequence[tuple[float, float, float]]

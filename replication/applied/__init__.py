@@ -1,0 +1,1 @@
+"""Our estimators for real data: arrays in, arrays out."""

@@ -1,0 +1,174 @@
+"""A fitted density, with the methods of a frozen scipy.stats distribution."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...numerics.checks import Array
+from ...numerics.piecewise import Piecewise
+from ...series.bases import Basis
+from ...series.projection import project_curve
+from ...simulation.sampler import Sampler
+from ..scale import Scale
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a fit remembers of its data: counts for the summary, and coarse bins for the plot."""
+
+    rows: int
+    dropped: int
+    effective_rows: float | None
+    bin_edges: Array
+    bin_heights: Array
+    heaps: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesDensity:
+    """A projected series on `scale`, plus mass points.
+
+    coefficients  after the rule and before the projection, constant first
+    threshold     the λ that selected them, or None if the rule has no single one
+    shift         the c in max(0, f̃ + c)
+    atoms         {value: probability}. `pdf` is the continuous part, and `cdf` jumps at these.
+    """
+
+    coefficients: Array
+    basis: Basis
+    scale: Scale
+    rule: str | None = None
+    threshold: float | None = None
+    atoms: dict[float, float] = field(default_factory=dict)
+    source: Source | None = None
+
+    @property
+    def shift(self) -> float:
+        return self._projection[1]
+
+    def pdf(self, x: ArrayLike) -> Any:
+        def inside(x: Array) -> Array:
+            near = x.clip(self.scale.lower, self.scale.upper)
+            height = np.maximum(self._curve(self.scale.to_unit(near)), 0) * self.scale.slope(near)
+            return self._continuous_mass * height * (x == near)
+
+        return keeping_shape(inside, x)
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(self.pdf(x))
+
+    def cdf(self, x: ArrayLike) -> Any:
+        def both_parts(x: Array) -> Array:
+            near = x.clip(self.scale.lower, self.scale.upper)
+            total = self._continuous_mass * self._curve.integral(self.scale.to_unit(near)) * (x > self.scale.lower)
+            if self.atoms:
+                points, before = self._atom_table
+                total += before[np.searchsorted(points, x, side="right")]
+            return np.where(x >= self.support()[1], 1.0, total.clip(0, 1))
+
+        return keeping_shape(both_parts, x)
+
+    def sf(self, x: ArrayLike) -> Any:
+        return 1 - self.cdf(x)
+
+    def ppf(self, q: ArrayLike) -> Any:
+        """The least x with cdf(x) ≥ q. NaN outside [0, 1]."""
+
+        def quantile(q: Array) -> Array:
+            x = self._invert(q.clip(0, 1), self.unit_quantile)
+            x[q == 0], x[q == 1] = self.support()
+            x[(q < 0) | (q > 1)] = np.nan
+            return x
+
+        return keeping_shape(quantile, q)
+
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Any:
+        """Draws by inverse transform. `random_state` is a seed, a Generator or a RandomState."""
+        generator = random_state if hasattr(random_state, "random") else np.random.default_rng(random_state)
+        u = generator.random(size)
+        # Both invert the same cdf. The table takes a few milliseconds to build, which only many draws repay.
+        quantile = self._sampler if np.size(u) > 50_000 else self.unit_quantile
+        return keeping_shape(lambda q: self._invert(q, quantile), u)
+
+    def unit_quantile(self, q: Array) -> Array:
+        """Quantiles of the continuous part alone, on the series' own scale [0, 1]."""
+        return self._curve.quantile(q)
+
+    def median(self) -> float:
+        return float(self.ppf(0.5))
+
+    def mean(self) -> float:
+        return self._expect(lambda x: x)
+
+    def var(self) -> float:
+        mean = self.mean()
+        return self._expect(lambda x: (x - mean) ** 2)
+
+    def std(self) -> float:
+        return math.sqrt(self.var())
+
+    def support(self) -> tuple[float, float]:
+        """The interval outside which the fit has no mass. It is finite even if the support given was not."""
+        return min([self.scale.lower, *self.atoms]), max([self.scale.upper, *self.atoms])
+
+    @cached_property
+    def _projection(self) -> tuple[Piecewise, float]:
+        # A constant other than 1 only moves the series up or down, which the shift undoes.
+        curve, shift = project_curve(self.basis.curve(np.append(1.0, self.coefficients[1:])))
+        return curve, shift + (1 - float(self.coefficients[0]))
+
+    @property
+    def _curve(self) -> Piecewise:
+        return self._projection[0]
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self._curve)
+
+    @cached_property
+    def _continuous_mass(self) -> float:
+        mass = 1 - math.fsum(self.atoms.values())
+        return mass if mass > 1e-14 else 0.0
+
+    @cached_property
+    def _atom_table(self) -> tuple[Array, Array]:
+        """The atoms in order, and the total mass of the first 0, 1, 2, … of them."""
+        points = sorted(self.atoms)
+        return np.array(points), np.cumsum([0.0, *(self.atoms[point] for point in points)])
+
+    def _invert(self, q: Array, unit_quantile: Callable[[Array], Array]) -> Array:
+        if not self.atoms:
+            return self.scale.from_unit(unit_quantile(q))
+        points, before = self._atom_table
+        tops = self.cdf(points)
+        passed = np.searchsorted(tops, q)
+        x = np.append(points, points[-1])[passed]
+        if self._continuous_mass:
+            between = q <= np.append(tops - np.diff(before), np.inf)[passed]
+            share = (q[between] - before[passed[between]]) / self._continuous_mass
+            x[between] = self.scale.from_unit(unit_quantile(share.clip(0, 1)))
+        return x
+
+    def _expect(self, function: Callable[[Array], Array]) -> float:
+        u, weights = self._curve.quadrature(np.linspace(0, 1, 257))
+        points, before = self._atom_table
+        continuous = np.average(function(self.scale.from_unit(u)), weights=weights)
+        return float(self._continuous_mass * continuous + np.diff(before) @ function(points))
+
+
+def keeping_shape(function: Callable[[Array], Array], x: ArrayLike, chunk: int = 1 << 16) -> Any:
+    """Apply a function of vectors to an array of any shape, or a scalar. NaN gives NaN."""
+    points = np.asarray(x, dtype=float)
+    flat, result = points.reshape(-1), np.empty(points.size)
+    for start in range(0, len(flat), chunk):  # in chunks, so that temporaries stay in cache
+        part = flat[start : start + chunk]
+        missing = np.isnan(part)
+        result[start : start + chunk] = function(np.where(missing, 0.0, part))
+        result[start : start + chunk][missing] = np.nan
+    return result.reshape(points.shape)[()]

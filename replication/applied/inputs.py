@@ -1,0 +1,130 @@
+"""Users' columns, checked and made numeric. Nothing here changes an input, or copies one without need."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .rows import Column
+
+LARGEST = 1e300
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Aligned columns with every value finite and every weight positive."""
+
+    columns: tuple[np.ndarray, ...]
+    weights: np.ndarray | None
+    dropped: int
+
+
+def clean_rows(named: dict[str, Any], weights: Any, nan_policy: str) -> Rows:
+    if nan_policy not in ("raise", "omit"):
+        raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}.")
+    given = named if weights is None else {**named, "weights": weights}
+    arrays = {name: as_numbers(name, values) for name, values in given.items()}
+    _check_aligned(given, arrays)
+    first = next(iter(named))
+    size, keep = len(arrays[first]), None
+    for name, values in arrays.items():
+        if Column(values).is_finite():
+            continue
+        finite = np.isfinite(values)
+        missing = size - np.count_nonzero(finite)
+        if missing == size:
+            raise ValueError(f"All {size:,} values of {name} are missing (NaN, infinite or NA).")
+        if missing and nan_policy == "raise":
+            raise ValueError(
+                f"{name} has {missing:,} missing or infinite values among {size:,}. "
+                "Pass nan_policy='omit' to drop those rows."
+            )
+        keep = finite if keep is None else keep & finite
+    if weights is not None:
+        keep = _with_positive_weight(arrays["weights"], keep)
+    if keep is not None and not keep.all():
+        arrays = {name: values[keep] for name, values in arrays.items()}
+    used = len(arrays[first])
+    if used < 2:
+        raise ValueError(f"{first} has only {used} usable value. At least two are needed.")
+    if weights is not None:
+        _check_spread_out(arrays["weights"])
+    return Rows(tuple(arrays[name] for name in named), arrays.get("weights"), size - used)
+
+
+def as_numbers(name: str, values: Any) -> np.ndarray:
+    """A one-dimensional array of any real type, with NaN for None, NA and masked entries."""
+    if np.ma.isMaskedArray(values):
+        values = np.ma.filled(values.astype(float), np.nan)
+    try:
+        array = np.asarray(values)
+        if array.dtype == object and array.ndim:
+            absent = getattr(sys.modules.get("pandas"), "NA", None)
+            array = np.reshape([math.nan if v is None or v is absent else v + 0 for v in array.flat], array.shape)
+            array = array.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must hold numbers only. Convert it first, as pandas.to_numeric does.") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}. Convert it first.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty. At least two values are needed.")
+    if array.ndim == 0 or array.size != max(array.shape):
+        raise ValueError(f"{name} must be one column of numbers, but has shape {array.shape}.")
+    return array.reshape(-1)
+
+
+def support_bounds(support: Any) -> tuple[float, float]:
+    """(lower, upper), infinite where unknown."""
+    try:
+        lower, upper = (None, None) if support is None else support
+        bounds = (-math.inf if lower is None else float(lower), math.inf if upper is None else float(upper))
+    except (TypeError, ValueError):
+        bounds = (math.nan, math.nan)
+    if not bounds[0] < bounds[1] or any(LARGEST < abs(bound) < math.inf for bound in bounds):
+        raise ValueError(
+            f"support must be (lower, upper) with lower < upper, such as (0, 1) or (0, np.inf), not {support!r}."
+        )
+    return bounds
+
+
+def check_range(x: np.ndarray, least: float, most: float, bounds: tuple[float, float]) -> None:
+    if least == most:
+        raise ValueError(f"All {len(x):,} values of x are equal ({least!r}). An estimate needs values that vary.")
+    if max(-least, most) > LARGEST or most - least < 1 / LARGEST:
+        raise ValueError(f"x runs from {least:g} to {most:g}, at the edge of floating point. Change its units.")
+    if least < bounds[0] or most > bounds[1]:
+        outside = np.count_nonzero((x < np.float64(bounds[0])) | (x > np.float64(bounds[1])))
+        raise ValueError(
+            f"{outside:,} of the {len(x):,} values of x lie outside support=({bounds[0]:g}, {bounds[1]:g}): "
+            f"they run from {least!r} to {most!r}. Widen the support, or drop them first."
+        )
+
+
+def _check_aligned(given: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    first, *others = given
+    for name in others:
+        if len(arrays[name]) != len(arrays[first]):
+            raise ValueError(
+                f"{name} has {len(arrays[name]):,} values but {first} has {len(arrays[first]):,}. "
+                "Give one for each row."
+            )
+        indexes: list[Any] = [getattr(given[key], "index", None) for key in (first, name)]
+        if all(hasattr(index, "equals") for index in indexes) and not indexes[0].equals(indexes[1]):
+            raise ValueError(f"{name} and {first} have different pandas indexes. Align them, or pass arrays.")
+
+
+def _with_positive_weight(weights: np.ndarray, keep: np.ndarray | None) -> np.ndarray:
+    keep = np.ones(len(weights), dtype=bool) if keep is None else keep
+    if negative := np.count_nonzero(keep & (weights < 0)):
+        raise ValueError(f"weights are sampling weights and cannot be negative, but {negative:,} of them are.")
+    keep &= weights > 0
+    if np.count_nonzero(keep) < 2:
+        raise ValueError("weights are all zero, or all on one point. At least two rows need a positive weight.")
+    return keep
+
+
+def _check_spread_out(weights: np.ndarray) -> None:
+    if weights.max() > 0.99 * weights.sum(dtype=float):
+        raise ValueError("weights put over 99% of their total on one point. They are read as sampling weights.")

@@ -1,0 +1,122 @@
+"""The map from the data's own units onto [0, 1], where the series lives (ours: the paper starts on [0, 1])."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..numerics.checks import Array
+from ..numerics.polynomial import compiled
+
+MOST_STRETCHES = 8
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A straight line, or a sum of asinh((x − centre) / width), rescaled to take [lower, upper] to [0, 1].
+
+    Each asinh is linear near its centre and logarithmic far from it. One tames heavy tails and outliers.
+    Further ones serve far-apart clusters and sharp poles.
+    """
+
+    lower: float
+    upper: float
+    stretches: tuple[tuple[float, float], ...] = ()
+
+    def to_unit(self, x: Array) -> Array:
+        start, length = self._extent
+        u = np.empty(len(x))
+        if self.stretches:
+            _rescale(self._stretch(x), start, length, u)
+        else:
+            _rescale(np.ascontiguousarray(x), float(self.lower), length, u)
+        return u
+
+    def from_unit(self, u: Array) -> Array:
+        start, length = self._extent
+        goal = start + u * length
+        if not self.stretches:
+            x = self.lower + goal
+        elif len(self.stretches) == 1:
+            x = self.stretches[0][0] + self.stretches[0][1] * np.sinh(goal)
+        else:
+            x = self._solve(goal)
+        return np.clip(x, self.lower, self.upper)
+
+    def slope(self, x: Array) -> Array | float:
+        """du/dx, which turns a density in u into a density in x."""
+        slopes = [1 / np.hypot(x - centre, width) for centre, width in self.stretches]
+        return (sum(slopes) if slopes else 1.0) / self._extent[1]
+
+    def _stretch(self, x: Array) -> Array:
+        if not self.stretches:
+            return x - self.lower
+        first, *others = (np.arcsinh((x - centre) / width) for centre, width in self.stretches)
+        return sum(others, first)
+
+    @cached_property
+    def _extent(self) -> tuple[float, float]:
+        start, end = self._stretch(np.array([self.lower, self.upper]))
+        return float(start), float(end - start)
+
+    def _solve(self, goal: Array) -> Array:
+        """Newton's method, from a table on which no asinh bends much between neighbours."""
+        grid = np.linspace(0, 1, 4097)
+        alone = [Scale(self.lower, self.upper, (stretch,)).from_unit(grid) for stretch in self.stretches]
+        table = np.unique(np.concatenate(alone))
+        x = np.interp(goal, self._stretch(table), table)
+        for _ in range(3):
+            x = x - (self._stretch(x) - goal) / (self.slope(x) * self._extent[1])
+        return x
+
+
+@compiled()
+def _rescale(x: Array, start: float, length: float, u: Array) -> None:
+    for i in range(len(x)):
+        u[i] = min(max((x[i] - start) / length, 0.0), 1.0)
+
+
+def choose_scale(values: Array, lower: float, upper: float, terms: int) -> Scale:
+    """Stretch wherever the sorted `values` crowd more tightly than `terms` terms can follow.
+
+    More terms serve a sharp peak better than a stretch does, so stretching is the last resort.
+    """
+    scale = Scale(lower, upper)
+    for step, least_terms in _windows(len(values)):
+        widths = values[step:] - values[:-step]
+        while len(scale.stretches) < MOST_STRETCHES:
+            lengths = _lengths(values, scale, step)
+            start = int(lengths.argmin())
+            # A short series is no reason to stretch ordinary data, which would cost them their sparsity.
+            room = lengths[start] * max(terms, 800) / least_terms
+            if lengths[start] < 1e-12:  # lost to rounding in u, so compare in x
+                start = int(np.where(lengths < 1e-12, widths, np.inf).argmin())
+            middle, width = float(values[start] + widths[start] / 2), float(widths[start])
+            end = lower if middle - lower < upper - middle else upper
+            # Data piled against an end, like incomes, suit a logarithm from that end, and suit it sooner.
+            piled = abs(middle - end) < 2 * width and least_terms > 2 and not scale.stretches
+            if room >= (2.5 if piled else 1):
+                break
+            stretch = (float(end), 0.3 * width) if piled else (middle, 3 * width)
+            scale = Scale(lower, upper, (*scale.stretches, stretch))
+    return scale
+
+
+def terms_to_follow(values: Array, scale: Scale) -> float:
+    """How many terms the most crowded part of the sorted `values` calls for."""
+    needs = [least / max(_lengths(values, scale, step).min(), 1e-12) for step, least in _windows(len(values))]
+    return max(needs, default=0)
+
+
+def _windows(size: int) -> list[tuple[int, int]]:
+    """(points, terms): any quarter of the data must span ten terms, and any share visible in the cdf two."""
+    shares = ((0.25, 10), (0.015 + 2 / math.sqrt(size), 2))
+    return [(min(max(round(share * size), 4), size - 1), terms) for share, terms in shares if size > 1]
+
+
+def _lengths(values: Array, scale: Scale, step: int) -> Array:
+    """The length in u of every run of `step` points, but for runs that floating point can barely resolve."""
+    u = scale.to_unit(values)
+    finest = 1e-13 * np.abs(values[step:]) + 1e-290 * (scale.upper - scale.lower)
+    return np.where(values[step:] - values[:-step] > finest, u[step:] - u[:-step], np.inf)

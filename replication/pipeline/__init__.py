@@ -1,1 +1,0 @@
-"""Parameters, notebook runs, run folders and users' files."""

@@ -1,0 +1,1 @@
+"""Parameters, running notebooks, the run folder and the report."""

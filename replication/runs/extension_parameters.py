@@ -1,0 +1,66 @@
+"""The parameters of the extension notebooks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..applied.inputs import support_bounds
+from ..files.storage import checksum
+from ..numerics.checks import whole_number
+from ..simulation.design import SEED
+from . import parsing
+from .parameters import Settings, parameter
+
+RAND_EXTRACT = Path(__file__).parent.parent / "data" / "randhie.csv"
+
+
+def _support(value: Any) -> list[float | None]:
+    ends = parsing.items(value)
+    if len(ends) != 2:
+        raise ValueError("must be two numbers, such as 0,100 or 0,inf")
+    return [None if parsing.is_absent(end) or "inf" in str(end).lower() else parsing.number(end) for end in ends]
+
+
+@dataclass(frozen=True)
+class ExtensionParameters(Settings):
+    seed: int = parameter(SEED, parsing.number)
+    # 06_rules_and_kernels
+    contest_sizes: list[int] = parameter([50, 200, 500, 5000, 50000], lambda value: sorted(set(parsing.counts(value))))
+    contest_replications: int = parameter(10, parsing.number)
+    mixtures: int = parameter(10, parsing.number)
+    # 07_your_data
+    file: str | None = parameter(None, lambda value: str(Path(parsing.text(value)).resolve()))
+    column: str = parameter("meddol", lambda value: parsing.text(str(value)))
+    weights: str | None = parameter(None, lambda value: parsing.text(str(value)))
+    support: list[float | None] | None = parameter(None, _support)
+    # 08_rates
+    smoothness: list[float] = parameter([1.5, 2, 3], parsing.numbers)
+    largest_n: int = parameter(10_000_000, parsing.number)
+    cutoff_power: float = parameter(0.6, parsing.number)
+    rate_replications: int = parameter(20, parsing.number)
+    # 09_regression
+    regression_size: int = parameter(1000, parsing.number)
+    regression_replications: int = parameter(5, parsing.number)
+
+    def check(self) -> None:
+        whole_number("seed", self.seed, 0, 2**128)
+        for size in self.contest_sizes:
+            whole_number("Each of contest_sizes", size, 20, 10**8)
+        for name in ("contest_replications", "mixtures", "rate_replications", "regression_replications"):
+            whole_number(name, getattr(self, name), 2, 100_000)
+        whole_number("largest_n", self.largest_n, 10**5, 10**10)
+        whole_number("regression_size", self.regression_size, 200, 100_000)
+        if not all(1.5 <= k <= 5 for k in self.smoothness) or len(self.smoothness) > 4:
+            raise ValueError(f"smoothness must list up to four values of k from 1.5 to 5, not {self.smoothness}.")
+        if not 0.5 <= self.cutoff_power <= 1 or self.largest_n**self.cutoff_power > 1_000_001:
+            raise ValueError("cutoff_power must be from 0.5 to 1, with largest_n to that power at most 1,000,000.")
+        support_bounds(self.support)
+        if not self.data_file.is_file():
+            raise ValueError(f"file {self.file!r} does not exist.")
+
+    @property
+    def data_file(self) -> Path:
+        return RAND_EXTRACT if self.file is None else Path(self.file)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | ({"data": checksum(self.data_file)} if self.file else {})

@@ -1,0 +1,168 @@
+"""The one definition of a run's parameters, for the command line, config files and the notebooks' cells."""
+
+import re
+import runpy
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from ..files.storage import check_version, checksum
+from ..numerics.checks import plain_name, suggestion
+from ..simulation.catalogue import parse_target
+from ..simulation.design import SEED, Design, checked_workers
+from . import parsing
+
+FORMAT_VERSION = 1
+
+OTHER_NAMES = {"n": "sample_sizes", "j": "cutoff", "b": "replications", "reps": "replications", "a": "target"}
+"""The paper's symbols, and the parameters that they belong to."""
+
+
+def parameter(default: Any, parse: Callable[[Any], Any]) -> Any:
+    """A field that `parse` reads. It may be left empty only if its default is None."""
+    return field(default_factory=lambda: default, metadata={"parse": parse, "optional": default is None})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What every set of parameters can do."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [entry.name for entry in fields(cls)]
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        """Typed and checked parameters from loose values. Those not given keep their defaults."""
+        known, parsed = {entry.name: entry.metadata for entry in fields(cls)}, {}
+        for typed, value in given.items():
+            if (name := plain_name(str(typed))) not in known:
+                other = OTHER_NAMES.get(name)
+                hint = f" Did you mean {other!r}?" if other in known else suggestion(name, known)
+                hint += " Write target=paper(A=1.5)." if name == "a" else ""
+                raise ValueError(f"Unknown parameter {typed!r}.{hint} The parameters are: {', '.join(known)}.")
+            try:
+                absent = known[name]["optional"] and parsing.is_absent(value)
+                parsed[name] = None if absent else known[name]["parse"](value)
+            except ValueError as error:
+                raise ValueError(
+                    f"{name} {error}, not {value!r}." if str(error).startswith("must") else str(error)
+                ) from None
+        settings = cls(**parsed)
+        settings.check()
+        return settings
+
+    def check(self) -> None:
+        raise NotImplementedError
+
+    def identity(self) -> dict[str, Any]:
+        """All that the results depend on. Runs with equal identities share a folder."""
+        return asdict(self)
+
+    def changes(self) -> dict[str, Any]:
+        defaults = type(self)().identity()
+        return {name: value for name, value in self.identity().items() if value != defaults.get(name)}
+
+    def to_yaml(self) -> str:
+        stored = {name: value for name, value in asdict(self).items() if name in self.identity()}
+        return yaml.safe_dump({"format_version": FORMAT_VERSION, **stored}, sort_keys=False, default_flow_style=None)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        # Every value stays text, for `parsing` to read: YAML itself takes 1e4 for a word and 010 for eight.
+        config = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        if not isinstance(config, dict):
+            raise ValueError("it must hold lines such as 'replications: 200'.")
+        check_version(parsing.number(config.pop("format_version", FORMAT_VERSION)), FORMAT_VERSION)
+    except (yaml.YAMLError, ValueError) as error:
+        raise ValueError(f"The config {path} cannot be read: {error}") from None
+    return config
+
+
+def _target(value: Any) -> str | list[int | float]:
+    if not isinstance(value, str) or re.match(r"\s*[\[(\d]", parsing.text(value)):
+        return parsing.numbers(value)
+    name, arguments, keywords = parse_target(parsing.text(value))
+    inside = ", ".join([*map(repr, arguments), *(f"{key}={argument!r}" for key, argument in keywords.items())])
+    return f"{name}({inside})" if inside else name
+
+
+def _cutoff(value: Any) -> Any:
+    def one(item: Any) -> Any:
+        is_power = isinstance(item, str) and parsing.text(item).lower().startswith("n")
+        return parsing.text(item).lower().replace(" ", "") if is_power else parsing.number(item)
+
+    cutoffs = [one(item) for item in parsing.items(value)] if "n" in str(value).lower() else parsing.counts(value)
+    return cutoffs[0] if len(cutoffs) == 1 else cutoffs
+
+
+def _name(value: Any) -> str:
+    """A registered name, or FILE.py:NAME for the user's own object."""
+    path, mark, name = parsing.text(value).rpartition(".py:")
+    return f"{Path(path + '.py').resolve()}:{name}" if mark else plain_name(name)
+
+
+@cache
+def _script(path: str) -> dict[str, Any]:
+    if not Path(path).is_file():
+        raise ValueError(f"There is no file {path}.")
+    return runpy.run_path(path)
+
+
+def _object(name: str) -> Any:
+    path, _, attribute = name.rpartition(":")
+    if not path.endswith(".py"):
+        return name
+    if attribute not in _script(path):
+        raise ValueError(f"{path} defines no {attribute!r}.{suggestion(attribute, _script(path))}")
+    return _script(path)[attribute]
+
+
+@dataclass(frozen=True)
+class Parameters(Settings):
+    """The five replication notebooks. The defaults are the paper's study (§5.2)."""
+
+    target: str | list[float] = parameter("paper", _target)
+    basis: str = parameter("cosine", _name)
+    rules: list[str] = parameter(["paper", "truncation"], lambda value: [*map(_name, parsing.items(value))])
+    sample_sizes: list[int] = parameter([5000, 10000, 15000, 20000], lambda value: sorted(parsing.counts(value)))
+    replications: int = parameter(1000, parsing.number)
+    cutoff: int | str | list[int | str] = parameter(200, _cutoff)
+    seed: int = parameter(SEED, parsing.number)
+    workers: int | None = parameter(None, parsing.number)
+    scheduler: str | None = parameter(None, parsing.text)
+
+    def check(self) -> None:
+        checked_workers(self.workers)
+        _ = self.design
+
+    def study_arguments(self) -> dict[str, Any]:
+        """The arguments of `run_study`."""
+        return asdict(self) | {"basis": _object(self.basis), "rules": [*map(_object, self.rules)]}
+
+    @cached_property
+    def design(self) -> Design:
+        arguments = self.study_arguments()
+        del arguments["workers"], arguments["scheduler"]
+        return Design.checked(**arguments)
+
+    def identity(self) -> dict[str, Any]:
+        identity = asdict(self)
+        del identity["workers"], identity["scheduler"]
+        scripts = sorted({name.rpartition(":")[0] for name in [self.basis, *self.rules] if ".py:" in name})
+        return identity | ({"scripts": [checksum(Path(script)) for script in scripts]} if scripts else {})
+
+    @property
+    def example_size(self) -> int:
+        """The n of the notebooks' worked examples, which build the n × J matrix that the library avoids."""
+        return min(max(self.sample_sizes), 20_000)
+
+    @property
+    def example_cutoff(self) -> int:
+        """Their J."""
+        return min(max(self.design.cutoffs[max(self.sample_sizes)]), 500)

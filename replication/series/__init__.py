@@ -1,0 +1,1 @@
+"""The paper's method on [0, 1]: bases, coefficients, rules and the projection."""

@@ -1,0 +1,90 @@
+"""The sample coefficients (20) and their variances: all that a rule sees of the data."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..numerics.checks import Array, whole_number
+from .bases import Basis
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The target's own coefficients θⱼ and the variances of φⱼ(X). Only a simulation knows them."""
+
+    theta: Array
+    variance: Array
+    tail: float
+    """Σθⱼ² over all the terms past these."""
+
+    def first(self, terms: int) -> "Truth":
+        return Truth(self.theta[:terms], self.variance[:terms], self.tail + float(np.sum(self.theta[terms:] ** 2)))
+
+    def linear_mise(self, n: float, terms: int) -> float:
+        """Equation (19): the MISE of the plain series with this many terms, before any projection."""
+        kept = self.first(terms)
+        return float(kept.variance.sum() / n + kept.tail)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The first J sample coefficients, constant first.
+
+    theta       θ̂ⱼ, the mean of φⱼ(X)
+    variance    v̂ⱼ, the mean of (φⱼ(X) − θ̂ⱼ)², with divisor n
+    n           the sample size; with weights, the effective size (Σw)² / Σw²
+    covariance  call it for the J × J covariance matrix of φ(X)
+    truth       set in simulations only
+    """
+
+    theta: Array
+    variance: Array
+    n: float
+    basis: Basis
+    covariance: Callable[[], Array]
+    truth: Truth | None = None
+
+    @property
+    def cutoff(self) -> int:
+        return int(self.theta.shape[-1])
+
+    @property
+    def standard_error(self) -> Array:
+        return np.sqrt(self.variance / self.n)
+
+
+def means_and_variances(sums: Array, squared_weight_sums: Array | None = None) -> tuple[Array, Array]:
+    """θ̂ and v̂ from `Basis.sums`.
+
+    With sampling weights, Var θ̂ⱼ ≈ Σw²(φⱼ − θ̂ⱼ)² / (Σw)², so the variance is taken under the weights w².
+    """
+    theta = sums[..., 0, :] / sums[..., 0, :1]
+    spread = sums if squared_weight_sums is None else squared_weight_sums
+    mean, mean_square = np.moveaxis(spread / spread[..., :1, :1], -2, 0)
+    variance = np.maximum(mean_square - 2 * theta * mean + theta**2, 0)
+    variance[..., 0] = 0
+    return theta, variance
+
+
+def covariance_about(theta: Array, gram: Array) -> Array:
+    """The mean of (φ − θ̂)(φ − θ̂)ᵀ, from `Basis.gram`."""
+    second = gram / gram[0, 0]
+    return second - np.outer(theta, second[0]) - np.outer(second[0] - theta, theta)
+
+
+def terms_for(cutoff: Any, n: float, basis: Basis) -> int:
+    """The number of terms J that a cutoff stands for: a number, or a power of n such as 'n^0.5' or 'n^(1/3)'."""
+    argument = f"cutoff, in the {basis.name} basis,"
+    if not isinstance(cutoff, str):
+        return whole_number(argument, cutoff, 2, basis.most_terms)
+    number = r"(\d+\.?\d*|\.\d+)"
+    power = re.fullmatch(rf"n(?:(?:\^|\*\*)\(?{number}(?:/([1-9]\d*))?\)?)?", cutoff.lower().replace(" ", ""))
+    exponent = float(power[1] or 1) / float(power[2] or 1) if power else 0
+    if not 0 < exponent <= 20:
+        raise ValueError(f"cutoff must be a number of terms or a power of n, such as 'n^0.5', not {cutoff!r}.")
+    terms = max(2, math.floor(n**exponent + 1e-9))
+    return whole_number(f"{argument} {cutoff} at n = {n:,.0f},", terms, 2, basis.most_terms)
