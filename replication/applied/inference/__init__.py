@@ -1,0 +1,1 @@
+"""How sure a fit is (ours): bands, clustered rows and comparisons."""

@@ -1,0 +1,99 @@
+"""What every band shares: its level, its critical value, its table, and what it does with few clusters.
+
+A band is an estimate ± c standard errors. Along the curve, the standardised error is Z(x) = a(x)ᵀz, where z is
+standard normal and a(x) is a unit vector. If a(x) travels a distance κ over the sphere, then
+
+    P(max |Z| > c) ≤ P(|z₁| > c) + (κ / π) exp(−c² / 2)
+
+(the tube formula of Hotelling, 1939), and at the usual levels the two sides are nearly equal. So c needs no
+simulation and no seed, and belongs to the fit: it does not depend on the points at which the band is read.
+"""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from ...numerics.checks import Array, is_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEWEST_CLUSTERS = 10
+"""With fewer, a variance between clusters is too rough for Student's t to make up for it."""
+
+
+class NoBandError(ValueError):
+    """The fit cannot say how sure it is. Plots and tables catch this, and go without the band."""
+
+
+def check_level(level: float) -> float:
+    if not (is_number(level) and 0 < level < 1):
+        raise ValueError(f"level must be a number between 0 and 1, such as 0.95, not {level!r}.")
+    return float(level)
+
+
+def path_length(loadings: Array, covariance: Array | None = None) -> float:
+    """κ for the curve whose errors, at points in order along a fine grid, are `loadings @ e`.
+
+    `covariance` is that of e, and the identity by default.
+    """
+    spread = loadings if covariance is None else loadings @ covariance
+    return length_from(np.vecdot(spread, loadings), np.vecdot(spread[1:], loadings[:-1]))
+
+
+def length_from(variances: Array, neighbours: Array) -> float:
+    """κ from the variance at each point and its covariance with the next: the sum of the angles between them."""
+    sds = np.sqrt(variances.clip(0))
+    scales = sds[1:] * sds[:-1]
+    correlations = np.divide(neighbours, scales, out=np.ones(len(scales)), where=scales > 0)
+    return float(np.arccos(np.abs(correlations).clip(max=1)).sum())
+
+
+def critical_value(level: float, length: float = 0.0, freedom: float = math.inf) -> float:
+    """The c of a band whose path has this length. A length of 0 gives a pointwise interval.
+
+    `freedom` is the degrees of freedom of the standard errors.
+
+    >>> round(critical_value(0.95), 2), round(critical_value(0.95, length=30), 2)
+    (1.96, 3.25)
+    """
+    miss, freedom = 1 - check_level(level), min(freedom, 1e12)
+
+    def chance_of_crossing(c: float) -> float:
+        return float(2 * stdtr(freedom, -c) + length / math.pi * math.exp(-freedom / 2 * math.log1p(c * c / freedom)))
+
+    low = high = -float(stdtrit(freedom, miss / 2))
+    while length and chance_of_crossing(high) > miss:
+        low, high = high, 2 * high + 1
+    while high - low > 1e-12 * high:  # bisection, since scipy.optimize takes longer to import than a fit to run
+        middle = (low + high) / 2
+        low, high = (middle, high) if chance_of_crossing(middle) > miss else (low, middle)
+    return high
+
+
+def effective_clusters(totals: Array) -> float:
+    """How many equal clusters these are worth, given each one's total weight: (ΣW)² / ΣW²."""
+    shares = totals / totals.sum()
+    return float(1 / (shares @ shares))
+
+
+def degrees_of_freedom(clusters: float | None) -> float:
+    """For standard errors from this many effective clusters. None means independent rows."""
+    if clusters is None:
+        return math.inf
+    if round(clusters, 1) < FEWEST_CLUSTERS:
+        raise NoBandError(
+            f"A band, interval or test needs at least {FEWEST_CLUSTERS} clusters, and yours count as {clusters:.1f} "
+            "(clusters of unequal size count as fewer). Cluster at a finer level, if those units are independent."
+        )
+    return clusters - 1
+
+
+def band_table(at: Array, estimate: Array, lower: Array, upper: Array, index: str = "x") -> "pd.DataFrame":
+    """One row for each point, in the order given. The limits are widened, if need be, to hold the estimate."""
+    import pandas as pd  # slow to import, and a fit does not need it
+
+    lower, upper = np.minimum(lower, estimate), np.maximum(upper, estimate)
+    return pd.DataFrame({index: at, "estimate": estimate, "lower": lower, "upper": upper})
