@@ -98,7 +98,8 @@ def _extensions(options: argparse.Namespace) -> int:
 def _fit(options: argparse.Namespace) -> int:
     from .files.data_files import read_columns
     from .files.storage import checksum
-    from .fits import estimate_density, estimate_regression
+    from .fits.density import estimate_density
+    from .fits.regression import estimate_regression
     from .runs.run_folder import RunFolder, default_folder
 
     named = {"x": options.column, "y": options.response, "weights": options.weights}

@@ -2,56 +2,91 @@
 
 import math
 import sys
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .rows import Column
+from ..numerics.checks import Array
+from ..numerics.threads import on_threads
+from .rows import ROWS_PER_THREAD, Labels, Rows
 
 LARGEST = 1e300
 
-
-@dataclass(frozen=True)
-class Rows:
-    """Aligned columns with every value finite and every weight positive."""
-
-    columns: tuple[np.ndarray, ...]
-    weights: np.ndarray | None
-    dropped: int
+NanPolicy = Literal["raise", "omit"]
+Support = Sequence[float | None] | Array
+"""(lower, upper). Either may be None or infinite."""
 
 
-def clean_rows(named: dict[str, Any], weights: Any, nan_policy: str) -> Rows:
+def clean_rows(
+    numbers: Mapping[str, ArrayLike],
+    nan_policy: NanPolicy,
+    weights: ArrayLike | None = None,
+    labels: Mapping[str, ArrayLike] | None = None,
+) -> Rows:
+    """Rows with every number finite, every label present and every weight positive."""
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}.")
-    given = named if weights is None else {**named, "weights": weights}
-    arrays = {name: as_numbers(name, values) for name, values in given.items()}
+    first = next(iter(numbers))
+    given = {
+        name: values for name, values in {**numbers, **(labels or {})}.items() if values is not None or name == first
+    }
+    coded = {name: as_labels(name, values) for name, values in (labels or {}).items()}
+    arrays = {name: coded[name].codes if name in coded else as_numbers(name, given[name]) for name in given}
     _check_aligned(given, arrays)
-    first = next(iter(named))
     size, keep = len(arrays[first]), None
     for name, values in arrays.items():
-        if Column(values).is_finite():
-            continue
-        finite = np.isfinite(values)
-        missing = size - np.count_nonzero(finite)
-        if missing == size:
-            raise ValueError(f"All {size:,} values of {name} are missing (NaN, infinite or NA).")
-        if missing and nan_policy == "raise":
-            raise ValueError(
-                f"{name} has {missing:,} missing or infinite values among {size:,}. "
-                "Pass nan_policy='omit' to drop those rows."
-            )
-        keep = finite if keep is None else keep & finite
-    if weights is not None:
+        if name in coded or not _surely_finite(values):
+            present = values >= 0 if name in coded else np.isfinite(values)
+            _check_missing(name, size - int(np.count_nonzero(present)), size, nan_policy)
+            keep = present if keep is None else keep & present
+    if "weights" in arrays:
         keep = _with_positive_weight(arrays["weights"], keep)
     if keep is not None and not keep.all():
         arrays = {name: values[keep] for name, values in arrays.items()}
+        coded = {name: _without_unused(Labels(arrays[name], labels.levels)) for name, labels in coded.items()}
     used = len(arrays[first])
     if used < 2:
         raise ValueError(f"{first} has only {used} usable value. At least two are needed.")
-    if weights is not None:
+    if "weights" in arrays:
         _check_spread_out(arrays["weights"])
-    return Rows(tuple(arrays[name] for name in named), arrays.get("weights"), size - used)
+    return Rows({name: values for name, values in arrays.items() if name not in coded}, coded, size - used)
+
+
+def as_labels(name: str, values: ArrayLike) -> Labels:
+    """Codes into the sorted distinct values, with −1 where a value is missing."""
+    import pandas as pd  # slow to import, and most fits have no labels
+
+    if (dimensions := np.ndim(values)) != 1:
+        raise ValueError(f"{name} must be one column of labels, but has {dimensions} dimensions.")
+    codes, levels = pd.Series(values, copy=False).factorize(sort=True)
+    return Labels(codes.astype(np.int32), np.asarray(levels))
+
+
+def _without_unused(labels: Labels) -> Labels:
+    used = np.bincount(labels.codes, minlength=len(labels.levels)) > 0
+    return Labels((np.cumsum(used, dtype=np.int32) - 1)[labels.codes], labels.levels[used])
+
+
+def _surely_finite(values: Array) -> bool:
+    """A quick test, which may say no to finite values so large that their sum overflows."""
+
+    def total(part: range) -> float:
+        with np.errstate(all="ignore"):
+            return float(values[part.start : part.stop].sum())
+
+    return values.dtype.kind != "f" or math.isfinite(sum(on_threads(total, len(values), ROWS_PER_THREAD)))
+
+
+def _check_missing(name: str, missing: int, size: int, nan_policy: NanPolicy) -> None:
+    if missing == size:
+        raise ValueError(f"All {size:,} values of {name} are missing (NaN, infinite or NA).")
+    if missing and nan_policy == "raise":
+        raise ValueError(
+            f"{name} has {missing:,} missing or infinite values among {size:,}. "
+            "Pass nan_policy='omit' to drop those rows."
+        )
 
 
 def as_numbers(name: str, values: Any) -> np.ndarray:
@@ -75,7 +110,7 @@ def as_numbers(name: str, values: Any) -> np.ndarray:
     return array.reshape(-1)
 
 
-def support_bounds(support: Any) -> tuple[float, float]:
+def support_bounds(support: Support | None) -> tuple[float, float]:
     """(lower, upper), infinite where unknown."""
     try:
         lower, upper = (None, None) if support is None else support

@@ -1,28 +1,34 @@
-"""A column read in chunks and on threads, so that a pass over it needs little memory."""
+"""Rows of data, read in chunks and on threads, so that a pass over them needs little memory."""
 
-import math
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ..numerics.checks import Array
+from ..numerics.threads import on_threads
 
 CHUNK = 1 << 16
+"""Rows read at once: half a megabyte a column, which stays in cache."""
 ROWS_PER_THREAD = 1 << 18
+"""With fewer, starting a thread costs more than it saves."""
 PILOT_SIZE = 1 << 15
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
-Chunk = tuple[Array, Array | None]
+Chunk = dict[str, Array]
+"""Some rows of every column, by name: numbers as floats, and labels as codes. No "weights" means weights of 1."""
+
 Result = TypeVar("Result")
 
 
-class Sieve(Protocol):
-    def rest(self, x: Array, weights: Array | None) -> Chunk: ...
+@dataclass(frozen=True)
+class Labels:
+    """A column of names, such as clusters or categories: row i is `levels[codes[i]]`."""
+
+    codes: Array
+    levels: Array
 
 
 @dataclass(frozen=True)
@@ -37,72 +43,82 @@ class Pilot:
 
 
 @dataclass(frozen=True)
-class Column:
-    """Values and weights, less the rows that the sieves catch."""
+class Rows:
+    """Aligned columns: "x", "y", "weights", "clusters", or any others. Each chunk read goes through `steps`."""
 
-    values: np.ndarray
-    weights: np.ndarray | None = None
-    sieves: tuple[Sieve, ...] = ()
+    numbers: Mapping[str, Array]
+    labels: Mapping[str, Labels] = field(default_factory=dict)
+    dropped: int = 0
+    steps: tuple[Callable[[Chunk], Chunk], ...] = ()
 
-    def without(self, sieve: Sieve) -> "Column":
-        return replace(self, sieves=(*self.sieves, sieve))
+    @property
+    def size(self) -> int:
+        """The number of rows before any step removes some."""
+        return len(next(iter(self.numbers.values())))
 
-    def on_threads(self, function: Callable[[range], Result]) -> list[Result]:
-        """Call `function` on consecutive ranges of rows, one range per thread."""
-        size = len(self.values)
-        threads = max(1, min(os.cpu_count() or 1, 4, size // ROWS_PER_THREAD))
-        parts = [range(size * i // threads, size * (i + 1) // threads) for i in range(threads)]
-        if threads == 1:
-            return [function(parts[0])]
-        with ThreadPoolExecutor(threads - 1) as pool:
-            others = pool.map(function, parts[1:])
-            return [function(parts[0]), *others]
+    @property
+    def weighted(self) -> bool:
+        return "weights" in self.numbers
 
-    def is_finite(self) -> bool:
-        """A quick test, which may say no to finite values so large that their sum overflows."""
+    def through(self, step: Callable[[Chunk], Chunk]) -> "Rows":
+        """The same rows after a step that removes some, or computes columns. It must not write into its chunk."""
+        return replace(self, steps=(*self.steps, step))
 
-        def total(rows: range) -> float:
-            with np.errstate(all="ignore"):
-                return float(self.values[rows.start : rows.stop].sum())
+    def gather(self, visit: Callable[[Iterator[Chunk]], Result]) -> list[Result]:
+        """One pass over the rows. Each thread calls `visit` once, on its share of the chunks; results are in order."""
+        return on_threads(lambda part: visit(self._chunks(part)), self.size, ROWS_PER_THREAD)
 
-        return self.values.dtype.kind != "f" or math.isfinite(sum(self.on_threads(total)))
+    def add_up(self, total: Callable[[Iterator[Chunk]], Array]) -> Array:
+        """A sum over all rows, from a function that takes it over some chunks."""
+        return np.sum(self.gather(total), axis=0)
 
-    def chunks(self, rows: range) -> Iterator[Chunk]:
-        for start in rows[::CHUNK]:
-            part = slice(start, min(start + CHUNK, rows.stop))
-            x = np.ascontiguousarray(self.values[part], dtype=float)
-            weights = None if self.weights is None else self.weights[part].astype(float) / self._largest_weight
-            for sieve in self.sieves:
-                x, weights = sieve.rest(x, weights)
-            if len(x):
-                yield x, weights
-
-    def pilot(self, share_left: float = 1.0) -> Pilot | None:
-        """None if the sieves catch every row. `share_left` guesses the share that they let through."""
-        stride = max(1.0, len(self.values) * share_left / PILOT_SIZE)
-        steps = np.arange(min(CHUNK, len(self.values)) // stride + 1)
+    def pilot(self, name: str, share_left: float = 1.0) -> Pilot | None:
+        """None if the steps remove every row. `share_left` guesses the share that they let through."""
+        stride = max(1.0, self.size * share_left / PILOT_SIZE)
+        steps = np.arange(min(CHUNK, self.size) // stride + 1)
         # One row from each stride, at an irregular place, so that a panel's period cannot line up with it.
         picks = (np.floor(steps * stride) + np.modf(steps * GOLDEN_RATIO)[0] * int(stride)).astype(np.intp)
 
-        def survey(rows: range) -> list[tuple]:
-            found = []
-            for x, weights in self.chunks(rows):
-                picked = picks[: picks.searchsorted(len(x))]
-                found.append((x.min(), x.max(), len(x), x[picked], None if weights is None else weights[picked]))
-            return found
+        def survey(chunk: Chunk) -> tuple[float, float, int, Array, Array | None]:
+            x, picked = chunk[name], picks[: picks.searchsorted(len(chunk[name]))]
+            return x.min(), x.max(), len(x), x[picked], chunk["weights"][picked] if self.weighted else None
 
-        found = [chunk for part in self.on_threads(survey) for chunk in part]
+        found = [entry for part in self.gather(lambda chunks: [*map(survey, chunks)]) for entry in part]
         if not found:
             return None
         leasts, mosts, sizes, picked_values, picked_weights = zip(*found, strict=True)
         extent = float(min(leasts)), float(max(mosts)), sum(sizes)
         values = np.concatenate(picked_values)
-        if self.weights is None:
+        if not self.weighted:
             return Pilot(*extent, np.sort(values), None)
         order = np.argsort(values)
         return Pilot(*extent, values[order], np.concatenate(picked_weights)[order])
 
+    def _chunks(self, part: range) -> Iterator[Chunk]:
+        for start in part[::CHUNK]:
+            some = slice(start, min(start + CHUNK, part.stop))
+            chunk = {name: np.ascontiguousarray(values[some], dtype=float) for name, values in self.numbers.items()}
+            chunk |= {name: labels.codes[some] for name, labels in self.labels.items()}
+            if self.weighted:
+                chunk["weights"] = chunk["weights"] / self._largest_weight
+            for step in self.steps:
+                chunk = step(chunk)
+            if len(next(iter(chunk.values()))):
+                yield chunk
+
     @cached_property
     def _largest_weight(self) -> float:
         """Weights are divided by this, so that their squares cannot overflow."""
-        return 1.0 if self.weights is None else float(self.weights.max())
+        return float(self.numbers["weights"].max())
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """What a fit remembers of its data: counts for the summary, and coarse bins for the plot."""
+
+    rows: int
+    dropped: int
+    effective_rows: float | None
+    bin_edges: Array
+    bin_heights: Array
+    heaps: int = 0

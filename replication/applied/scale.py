@@ -77,6 +77,11 @@ def _rescale(x: Array, start: float, length: float, u: Array) -> None:
         u[i] = min(max((x[i] - start) / length, 0.0), 1.0)
 
 
+def known_or(bounds: tuple[float, float], guess: tuple[float, float]) -> tuple[float, float]:
+    lower, upper = (bound if math.isfinite(bound) else float(end) for bound, end in zip(bounds, guess, strict=True))
+    return lower, upper
+
+
 def choose_scale(values: Array, lower: float, upper: float, terms: int) -> Scale:
     """Stretch wherever the sorted `values` crowd more tightly than `terms` terms can follow.
 

@@ -1,73 +1,84 @@
-"""Fits as versioned JSON. docs/formats.md describes the fields."""
+"""The versioned JSON of a saved fit, and the parts that every kind has. docs/formats.md describes the fields."""
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..applied.density.distribution import SeriesDensity, Source
 from ..applied.inputs import support_bounds
-from ..applied.regression.fitting import SeriesRegression
+from ..applied.rows import DataSummary
 from ..applied.scale import Scale
-from ..series.bases import BASES, Basis, get_basis
+from ..series.bases import BASES, Basis, BasisLike, get_basis
 from .storage import check_version, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+Record = dict[str, Any]
+"""Fields by name. On writing, arrays, tuples and dataclasses become lists and objects, and NaN and infinity null."""
 
 
-def save(fit: SeriesDensity | SeriesRegression, path: Path) -> None:
-    record = {"format_version": FORMAT_VERSION, "kind": "density" if isinstance(fit, SeriesDensity) else "regression"}
-    write_atomically(path, json.dumps(record | _plain(fit), indent=1, allow_nan=False) + "\n")
+def write_record(path: Path, kind: str, record: Record) -> None:
+    stored = _plain({"format_version": FORMAT_VERSION, "kind": kind} | record)
+    write_atomically(path, json.dumps(stored, indent=1, allow_nan=False) + "\n")
 
 
-def load(path: Path, basis: Any) -> SeriesDensity | SeriesRegression:
+@contextmanager
+def opened_record(path: Path) -> Iterator[Record]:
+    """The stored fields. A missing or malformed one is reported as a fault of the file."""
     try:
         record = json.loads(path.read_bytes())
         check_version(record["format_version"], FORMAT_VERSION)
-        return _fit_from(record, basis)
+        yield record
     except KeyError as error:
         raise ValueError(f"{path} is not a saved fit: it has no field {error}.") from None
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path} cannot be read as a saved fit: {error}") from None
 
 
+def basis_record(basis: Basis, terms: int) -> Record:
+    """A user's basis is not stored, so its values are, to recognise it by."""
+    if type(basis) is type(BASES.get(basis.name)):
+        return {"name": basis.name, "built_in": True}
+    return {"name": basis.name, "built_in": False, "terms": terms, "signature": basis.signature(terms)}
+
+
+def basis_from(record: Record, own_basis: BasisLike | None) -> Basis:
+    name = record["name"]
+    if record["built_in"]:
+        return get_basis(name)
+    if own_basis is None:
+        raise ValueError(f"it uses your own basis {name!r}. Pass it: load_fit(path, basis=...).")
+    basis = get_basis(own_basis)
+    if "signature" in record:
+        same = np.allclose(basis.signature(record["terms"]), record["signature"], rtol=0, atol=1e-9)
+    else:  # format version 1 holds only the name
+        same = basis.name == name
+    if not same:
+        raise ValueError(f"it was fitted with your own basis {name!r}, and the {basis.name!r} given is another.")
+    return basis
+
+
+def scale_from(record: Record) -> Scale:
+    return Scale(*support_bounds((record["lower"], record["upper"])), tuple(map(tuple, record["stretches"])))
+
+
+def data_from(record: Record) -> DataSummary:
+    edges, heights = (np.array(record[name], dtype=float) for name in ("bin_edges", "bin_heights"))
+    return DataSummary(record["rows"], record["dropped"], record["effective_rows"], edges, heights, record["heaps"])
+
+
 def _plain(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if isinstance(value, Basis):
-        return {"name": value.name, "built_in": type(value) is type(BASES.get(value.name))}
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return _plain(list(value.items()))
-    if isinstance(value, np.ndarray | list | tuple):
-        return [_plain(item) for item in (value.tolist() if isinstance(value, np.ndarray) else value)]
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _fit_from(record: dict[str, Any], own_basis: Any) -> SeriesDensity | SeriesRegression:
-    if not record["basis"]["built_in"] and own_basis is None:
-        raise ValueError(f"it uses your own basis {record['basis']['name']!r}. Pass it: load_fit(path, basis=...).")
-    source = record["source"]
-    if source is not None:
-        source = Source(**source | {name: np.array(source[name], dtype=float) for name in ("bin_edges", "bin_heights")})
-    scale = record["scale"]
-    shared = {
-        "coefficients": np.asarray_chkfinite(record["coefficients"], dtype=float),
-        "basis": get_basis(record["basis"]["name"] if record["basis"]["built_in"] else own_basis),
-        "scale": Scale(*support_bounds((scale["lower"], scale["upper"])), tuple(map(tuple, scale["stretches"]))),
-        "rule": record["rule"],
-        "source": source,
-    }
-    if record["kind"] == "density":
-        return SeriesDensity(**shared, threshold=record["threshold"], atoms=dict(record["atoms"]))
-    return SeriesRegression(
-        **shared,
-        trend=np.array(record["trend"], dtype=float),
-        selected=np.array(record["selected"], dtype=int),
-        bounds=support_bounds(record["bounds"]),
-        residual_sd=record["residual_sd"],
-        r_squared=math.nan if record["r_squared"] is None else record["r_squared"],
-    )

@@ -38,6 +38,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
+def name_of(thing: object) -> str:
+    """What to call a user's function or object."""
+    return str(getattr(thing, "name", getattr(thing, "__name__", type(thing).__name__)))
+
+
 def look_up(argument: str, name: str, registry: Mapping[str, Entry]) -> Entry:
     if plain_name(name) not in registry:
         raise ValueError(

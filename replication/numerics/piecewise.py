@@ -7,6 +7,7 @@ sampling are then written once, for all bases, and cost the same at any cutoff.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,6 +71,18 @@ def elementwise(kernel: Callable[..., None], x: ArrayLike, *tables: Array) -> Ar
     result = np.array(x, dtype=float, order="C")
     kernel(*tables, result.reshape(-1))
     return result
+
+
+def keeping_shape(function: Callable[[Array], Array], x: ArrayLike, chunk: int = 1 << 16) -> Any:
+    """Apply a function of vectors to an array of any shape, or a scalar. NaN gives NaN."""
+    points = np.asarray(x, dtype=float)
+    flat, result = points.reshape(-1), np.empty(points.size)
+    for start in range(0, len(flat), chunk):  # in chunks, so that temporaries stay in cache
+        part = flat[start : start + chunk]
+        missing = np.isnan(part)
+        result[start : start + chunk] = function(np.where(missing, 0.0, part))
+        result[start : start + chunk][missing] = np.nan
+    return result.reshape(points.shape)[()]
 
 
 def points_in_cells(left: Array, right: Array, places: Array) -> Array:

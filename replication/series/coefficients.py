@@ -36,17 +36,35 @@ class Estimates:
 
     theta       θ̂ⱼ, the mean of φⱼ(X)
     variance    v̂ⱼ, the mean of (φⱼ(X) − θ̂ⱼ)², with divisor n
-    n           the sample size; with weights, the effective size (Σw)² / Σw²
+    rows        the number of observations
     covariance  call it for the J × J covariance matrix of φ(X)
     truth       set in simulations only
+
+    The paper's observations are equal and independent, and both of these factors on the variance are then 1.
+
+    weighting_effect  of unequal weights: rows · Σw² / (Σw)²
+    overdispersion    of observations that depend on one another
     """
 
     theta: Array
     variance: Array
-    n: float
+    rows: int
     basis: Basis
     covariance: Callable[[], Array]
     truth: Truth | None = None
+    weighting_effect: float = 1
+    overdispersion: float = 1
+
+    @property
+    def effective_rows(self) -> float:
+        """(Σw)² / Σw², the number of equal rows that the weighted ones are worth."""
+        return self.rows / self.weighting_effect
+
+    @property
+    def n(self) -> float:
+        """The n of the formulas, with which Var θ̂ⱼ = v̂ⱼ / n."""
+        inflation = self.weighting_effect * self.overdispersion
+        return self.rows if inflation == 1 else self.rows / inflation
 
     @property
     def cutoff(self) -> int:

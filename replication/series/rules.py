@@ -11,9 +11,10 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpstrf
 
-from ..numerics.checks import Array, look_up
+from ..numerics.checks import Array, look_up, name_of
 from .adaptive import posterior_mean
 from .coefficients import Estimates, Truth
 
@@ -142,6 +143,8 @@ class Rule:
             raise ValueError(f"rule {self.name!r} takes a cutoff of at most {self.most_terms:,}, not {terms:,}.")
 
 
+RuleLike = str | Rule | Callable[[Estimates], ArrayLike | tuple[ArrayLike, float]]
+
 RULES: dict[str, Rule] = {
     rule.name: rule
     for rule in (
@@ -159,7 +162,7 @@ RULES: dict[str, Rule] = {
 }
 
 
-def get_rule(rule: Any) -> Rule:
+def get_rule(rule: RuleLike) -> Rule:
     """A rule from a name, or from a function of `Estimates` that returns J coefficients."""
     if isinstance(rule, Rule):
         return rule
@@ -167,4 +170,4 @@ def get_rule(rule: Any) -> Rule:
         return look_up("rule", rule, RULES)
     if not callable(rule):
         raise ValueError(f"rule must be one of {', '.join(RULES)}, or a function of the estimates, not {rule!r}.")
-    return Rule(getattr(rule, "name", getattr(rule, "__name__", type(rule).__name__)), rule)
+    return Rule(name_of(rule), rule)

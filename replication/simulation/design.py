@@ -115,7 +115,7 @@ class Design:
 
     def _by_row(self, rule: Rule, stack: Estimates, replications: range) -> tuple[Array, Array]:
         def covariance(theta: Array, replication: int) -> Array:
-            sample = ((x[0], None) for x, _ in self.draws(int(stack.n), range(replication, replication + 1)))
+            sample = ((x[0], None) for x, _ in self.draws(stack.rows, range(replication, replication + 1)))
             return covariance_about(theta, self.basis.gram(sample, len(theta)))
 
         # Copies, so that a user's rule cannot change what the next rule sees.

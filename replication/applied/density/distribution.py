@@ -10,23 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array
-from ...numerics.piecewise import Piecewise
+from ...numerics.piecewise import Piecewise, keeping_shape
 from ...series.bases import Basis
 from ...series.projection import project_curve
 from ...simulation.sampler import Sampler
+from ..rows import DataSummary
 from ..scale import Scale
-
-
-@dataclass(frozen=True)
-class Source:
-    """What a fit remembers of its data: counts for the summary, and coarse bins for the plot."""
-
-    rows: int
-    dropped: int
-    effective_rows: float | None
-    bin_edges: Array
-    bin_heights: Array
-    heaps: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +34,7 @@ class SeriesDensity:
     rule: str | None = None
     threshold: float | None = None
     atoms: dict[float, float] = field(default_factory=dict)
-    source: Source | None = None
+    data: DataSummary | None = None
 
     @property
     def shift(self) -> float:
@@ -160,15 +149,3 @@ class SeriesDensity:
         points, before = self._atom_table
         continuous = np.average(function(self.scale.from_unit(u)), weights=weights)
         return float(self._continuous_mass * continuous + np.diff(before) @ function(points))
-
-
-def keeping_shape(function: Callable[[Array], Array], x: ArrayLike, chunk: int = 1 << 16) -> Any:
-    """Apply a function of vectors to an array of any shape, or a scalar. NaN gives NaN."""
-    points = np.asarray(x, dtype=float)
-    flat, result = points.reshape(-1), np.empty(points.size)
-    for start in range(0, len(flat), chunk):  # in chunks, so that temporaries stay in cache
-        part = flat[start : start + chunk]
-        missing = np.isnan(part)
-        result[start : start + chunk] = function(np.where(missing, 0.0, part))
-        result[start : start + chunk][missing] = np.nan
-    return result.reshape(points.shape)[()]

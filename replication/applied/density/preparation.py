@@ -1,22 +1,21 @@
-"""How a real column is laid out for the series: its atoms, its heaps and its scale (ours)."""
+"""How a real column is prepared for the series: its atoms, its heaps and its scale (ours)."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..rows import Column, Pilot
-from ..scale import Scale, choose_scale, terms_to_follow
+from ..rows import Pilot, Rows
+from ..scale import Scale, choose_scale, known_or, terms_to_follow
 from .atoms import find_atoms
 from .cells import Cells
 from .heaps import find_heaps, overdispersion
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`column` and `pilot` hold the continuous part. The pilot is None if there is none."""
+class Preparation:
+    """`rows` and `pilot` hold the continuous part. The pilot is None if there is none."""
 
-    column: Column
+    rows: Rows
     pilot: Pilot | None
     scale: Scale
     atoms: dict[float, float] = field(default_factory=dict)
@@ -28,19 +27,19 @@ class Layout:
         """The factor by which irregular heaps make the coefficients noisier than independent rows would."""
         if self.heaps is None or self.pilot is None:
             return 1.0
-        rows = self.heaps.totals_by_cell(Column(self.pilot.values))
+        rows = self.heaps.totals_by_cell(Rows({"x": self.pilot.values}))
         excess = overdispersion(rows, self.heaps.right - self.heaps.left) - 1
         # Never so much that the fit would lose the broad shape of the data.
         return min(1 + excess * rows.sum() / len(self.pilot.values), max(self.pilot.size / 300, 1))
 
 
-def lay_out(column: Column, pilot: Pilot, bounds: tuple[float, float], terms: int) -> Layout:
+def prepare(rows: Rows, pilot: Pilot, bounds: tuple[float, float], terms: int) -> Preparation:
     atoms: dict[float, float] = {}
     heaps, values = None, pilot.values
     if _has_ties(values):
-        column, rest, atoms = _take_out_atoms(column, pilot)
+        rows, rest, atoms = _take_out_atoms(rows, pilot)
         if rest is None:
-            return Layout(column, None, Scale(pilot.least, pilot.most), atoms)
+            return Preparation(rows, None, Scale(pilot.least, pilot.most), atoms)
         pilot, values = rest, rest.values
     lower, upper = _padded_range(pilot)
     if _has_ties(values) and len((cells := Cells(*find_heaps(values))).left):
@@ -55,30 +54,25 @@ def lay_out(column: Column, pilot: Pilot, bounds: tuple[float, float], terms: in
         values = heaps.spread_evenly(values, lower, upper)
     values = values[:: 1 + len(values) // 8192]
     scale = choose_scale(values, lower, upper, terms)
-    return Layout(column, pilot, scale, atoms, heaps, terms_to_follow(values, scale))
-
-
-def known_or(bounds: tuple[float, float], guess: tuple[float, float]) -> tuple[float, float]:
-    lower, upper = (bound if math.isfinite(bound) else float(end) for bound, end in zip(bounds, guess, strict=True))
-    return lower, upper
+    return Preparation(rows, pilot, scale, atoms, heaps, terms_to_follow(values, scale))
 
 
 def _has_ties(values: np.ndarray) -> bool:
     return bool((values[1:] == values[:-1]).any())
 
 
-def _take_out_atoms(column: Column, pilot: Pilot) -> tuple[Column, Pilot | None, dict[float, float]]:
+def _take_out_atoms(rows: Rows, pilot: Pilot) -> tuple[Rows, Pilot | None, dict[float, float]]:
     points = find_atoms(pilot.values)
     if not len(points):
-        return column, pilot, {}
+        return rows, pilot, {}
     share_left = 1 - np.isin(pilot.values, points).sum() / (len(pilot.values) + 1)
-    rest = column.without(Cells.at(points)).pilot(share_left)
+    rest = rows.through(Cells.at(points).rest).pilot("x", share_left)
     if rest is not None and rest.least == rest.most:
         points, rest = np.union1d(points, [rest.least]), None
     cells = Cells.at(points)
-    masses = cells.totals(column)[:, 0]
+    masses = cells.totals(rows)[:, 0]
     shares = masses[cells.inside] / masses.sum()
-    return column.without(cells), rest, dict(zip(points.tolist(), shares.tolist(), strict=True))
+    return rows.through(cells.rest), rest, dict(zip(points.tolist(), shares.tolist(), strict=True))
 
 
 def _padded_range(pilot: Pilot) -> tuple[float, float]:

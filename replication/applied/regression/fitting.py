@@ -8,21 +8,20 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.polynomial.legendre import legval, legvander
 from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array, look_up
-from ...numerics.piecewise import Piecewise
+from ...numerics.piecewise import Piecewise, keeping_shape
 from ...series.bases import Basis, Sample, get_basis
 from ...series.coefficients import means_and_variances, terms_for
-from ..density.distribution import Source, keeping_shape
-from ..density.preparation import known_or
-from ..inputs import LARGEST, check_range, clean_rows, support_bounds
-from ..rows import Column
-from ..scale import Scale, choose_scale
+from ..inputs import LARGEST, check_range, support_bounds
+from ..rows import Chunk, DataSummary, Rows
+from ..scale import Scale, choose_scale, known_or
 from .selection import TREND_DEGREE, NormalEquations, post_lasso, shrink
 
 DEFAULT_TERMS, MOST_TERMS = 200, 2_000
@@ -47,7 +46,7 @@ class SeriesRegression:
     rule: str
     residual_sd: float
     r_squared: float
-    source: Source
+    data: DataSummary
 
     def predict(self, x: ArrayLike) -> Any:
         """The fitted mean. It is NaN outside a given support, and flat past the data at an end not given."""
@@ -67,62 +66,42 @@ class SeriesRegression:
         return self.basis.curve(self.coefficients)
 
 
-@dataclass(frozen=True)
-class _Data:
-    """The rows as (u in [0, 1], y standardised, weight), and sums over them."""
-
-    x: Column
-    y: Column
-    scale: Scale
-    centre: float
-    spread: float
-
-    def chunks(self, rows: range) -> Iterator[tuple[Array, Array, Array]]:
-        for (x, weights), (y, _) in zip(self.x.chunks(rows), self.y.chunks(rows), strict=True):
-            yield (
-                self.scale.to_unit(x),
-                (y - self.centre) / self.spread,
-                np.ones(len(x)) if weights is None else weights,
-            )
-
-    def add_up(self, total: Callable[[Sample], Array], weight: Callable[[Array, Array, Array], Array]) -> Array:
-        def over(rows: range) -> Array:
-            return total((u, weight(u, y, w)) for u, y, w in self.chunks(rows))
-
-        return np.sum(self.x.on_threads(over), axis=0)
+Fitted = TypeVar("Fitted", bound=SeriesRegression)
 
 
-def fit_regression(
-    x: Any, y: Any, support: Any, weights: Any, basis: Any, rule: str, cutoff: Any, nan_policy: str
-) -> SeriesRegression:
+def fit_regression(kind: type[Fitted], rows: Rows, support: Any, basis: Any, rule: str, cutoff: Any) -> Fitted:
     """See `replication.estimate_regression`."""
     basis, bounds = get_basis(basis), support_bounds(support)
     adaptive = look_up("regression rule", str(rule), {"adaptive": True, "post_lasso": False})
-    rows = clean_rows({"x": x, "y": y}, weights, nan_policy)
-    x_column, y_column = Column(rows.columns[0], rows.weights), Column(rows.columns[1])
-    size = len(x_column.values)
+    size = rows.size
     terms = terms_for(DEFAULT_TERMS if cutoff is None else cutoff, size, basis)
     if terms > MOST_TERMS:
         raise ValueError(f"A regression takes a cutoff of at most {MOST_TERMS:,}, not {terms:,}.")
-    pilot, y_pilot = x_column.pilot(), y_column.pilot()
+    pilot, y_pilot = rows.pilot("x"), rows.pilot("y")
     assert pilot is not None and y_pilot is not None
-    check_range(x_column.values, pilot.least, pilot.most, bounds)
+    check_range(rows.numbers["x"], pilot.least, pilot.most, bounds)
     if max(-y_pilot.least, y_pilot.most) > LARGEST:
         raise ValueError("y is at the edge of floating point. Change its units.")
     scale = Scale(*known_or(bounds, (pilot.least, pilot.most)))
     if adaptive and len(distinct := np.unique(pilot.values)) > 1:
         scale = choose_scale(distinct, scale.lower, scale.upper, terms)
-    data = _Data(x_column, y_column, scale, float(np.median(y_pilot.values)), y_pilot.most - y_pilot.least or 1.0)
+    centre, spread = float(np.median(y_pilot.values)), y_pilot.most - y_pilot.least or 1.0
 
+    def standardise(chunk: Chunk) -> Chunk:
+        weights = chunk.get("weights", np.ones(len(chunk["x"])))
+        return {"u": scale.to_unit(chunk["x"]), "y": (chunk["y"] - centre) / spread, "weights": weights}
+
+    data = rows.through(standardise)
     equations = _normal_equations(data, basis, terms)
     beta, selected = _select(data, basis, equations)
     if adaptive:
         beta = shrink(equations, beta, selected)
     left_over, variation = equations.mean_squared_residual(beta), equations.variance
-    beta = beta * data.spread
-    beta[0] += data.centre
-    source = Source(size, rows.dropped, None if weights is None else equations.n, *_binned_means(data))
-    return SeriesRegression(
+    beta = beta * spread
+    beta[0] += centre
+    edges, means = _binned_means(data)
+    bins = scale.from_unit(edges), centre + spread * means
+    return kind(
         beta[:terms],
         beta[terms:],
         selected,
@@ -130,38 +109,47 @@ def fit_regression(
         scale,
         bounds,
         "adaptive" if adaptive else "post_lasso",
-        math.sqrt(left_over) * data.spread,
+        math.sqrt(left_over) * spread,
         1 - left_over / variation if variation > 0 else math.nan,
-        source,
+        DataSummary(size, rows.dropped, equations.n if rows.weighted else None, *bins),
     )
 
 
-def _normal_equations(data: _Data, basis: Basis, terms: int) -> NormalEquations:
+_columns = itemgetter("u", "y", "weights")
+
+
+def _reweighted_sum(
+    data: Rows, total: Callable[[Sample], Array], weight: Callable[[Array, Array, Array], Array]
+) -> Array:
+    return data.add_up(lambda chunks: total((u, weight(u, y, w)) for u, y, w in map(_columns, chunks)))
+
+
+def _normal_equations(data: Rows, basis: Basis, terms: int) -> NormalEquations:
     """Weighted mean products of the regressors [basis, trend] and y."""
 
-    def few_products(rows: range) -> Array:
+    def few_products(chunks: Iterator[Chunk]) -> Array:
         total = np.zeros((TREND_DEGREE + 2, TREND_DEGREE + 2))
-        for u, y, w in data.chunks(rows):
+        for u, y, w in map(_columns, chunks):
             columns = np.vstack([legvander(2 * u - 1, TREND_DEGREE).T[1:], y, np.sqrt(w)])
             total += (columns * w) @ columns.T
         return total
 
     def with_basis(column: Callable[[Array, Array], Array]) -> Array:
-        return data.add_up(lambda sample: basis.sums(sample, terms)[0, 0], lambda u, y, w: w * column(u, y))
+        return _reweighted_sum(data, lambda sample: basis.sums(sample, terms)[0, 0], lambda u, y, w: w * column(u, y))
 
     def trend(degree: int) -> Callable[[Array, Array], Array]:
         return lambda u, _: legval(2 * u - 1, np.eye(degree + 1)[degree])
 
-    gram = data.add_up(lambda sample: basis.gram(sample, terms), lambda u, y, w: w)
+    gram = _reweighted_sum(data, lambda sample: basis.gram(sample, terms), lambda u, y, w: w)
     cross = np.array([*(with_basis(trend(d)) for d in range(1, TREND_DEGREE + 1)), with_basis(lambda _, y: y)])
-    few = np.sum(data.x.on_threads(few_products), axis=0)
+    few = data.add_up(few_products)
     products = np.block([[gram, cross.T], [cross, few[:-1, :-1]]]) / gram[0, 0]
     return NormalEquations(
         products[:-1, :-1], products[:-1, -1], products[-1, -1], gram[0, 0] ** 2 / few[-1, -1], gram[0, 0]
     )
 
 
-def _select(data: _Data, basis: Basis, equations: NormalEquations) -> tuple[Array, np.ndarray]:
+def _select(data: Rows, basis: Basis, equations: NormalEquations) -> tuple[Array, np.ndarray]:
     """Post-LASSO, with each term's penalty re-estimated from the residuals until the selection settles."""
     terms = equations.terms
     selected = np.zeros(1, dtype=int)
@@ -169,7 +157,8 @@ def _select(data: _Data, basis: Basis, equations: NormalEquations) -> tuple[Arra
     means = np.stack([equations.gram[0, :terms]] * 2)
     for _ in range(LOADING_ROUNDS):
         curve = basis.curve(beta[:terms])
-        sums = data.add_up(
+        sums = _reweighted_sum(
+            data,
             lambda sample: basis.sums(sample, terms)[0],
             lambda u, y, w, fitted=curve: (w * (y - fitted(u))) ** 2,  # type: ignore[misc]
         )
@@ -182,12 +171,12 @@ def _select(data: _Data, basis: Basis, equations: NormalEquations) -> tuple[Arra
     return beta, selected
 
 
-def _binned_means(data: _Data, bins: int = 40) -> tuple[Array, Array]:
+def _binned_means(data: Rows, bins: int = 40) -> tuple[Array, Array]:
     """The mean of y in equal bins of the scale, for the plot. NaN in an empty bin."""
 
     def by_bin(sample: Sample) -> Array:
         return sum((np.bincount((u * bins).astype(int).clip(0, bins - 1), w, bins) for u, w in sample), np.zeros(bins))
 
-    mass, total = data.add_up(by_bin, lambda u, y, w: w), data.add_up(by_bin, lambda u, y, w: w * y)
+    mass, total = _reweighted_sum(data, by_bin, lambda u, y, w: w), _reweighted_sum(data, by_bin, lambda u, y, w: w * y)
     means = np.divide(total, mass, out=np.full(bins, np.nan), where=mass > 0)
-    return data.scale.from_unit(np.linspace(0, 1, bins + 1)), data.centre + data.spread * means
+    return np.linspace(0, 1, bins + 1), means

@@ -1,11 +1,11 @@
 """Orthonormal bases of L²[0, 1], by name or as the user's own object."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
-from ...numerics.checks import Array, look_up
+from ...numerics.checks import Array, look_up, name_of
 from ...numerics.piecewise import gauss_rule
 from ...numerics.waves import Sample
 from .basis import Basis
@@ -13,9 +13,16 @@ from .haar import Haar
 from .legendre import Legendre
 from .trigonometric import Cosine, Fourier
 
-__all__ = ["BASES", "Basis", "Cosine", "Sample", "get_basis"]
+__all__ = ["BASES", "Basis", "BasisLike", "Cosine", "Sample", "get_basis"]
 
 BASES: dict[str, Basis] = {basis.name: basis for basis in (Cosine(), Fourier(), Legendre(), Haar())}
+
+
+class HasEvaluate(Protocol):
+    def evaluate(self, x: Array, terms: int, /) -> Array: ...
+
+
+BasisLike = str | HasEvaluate | type[HasEvaluate] | Callable[[Array, int], Array]
 
 
 class OwnBasis(Basis):
@@ -33,7 +40,7 @@ class OwnBasis(Basis):
         return values
 
 
-def get_basis(basis: Any) -> Basis:
+def get_basis(basis: BasisLike) -> Basis:
     """A basis from a name, a function (x, terms) -> matrix, or an object with such an `evaluate` method.
 
     >>> get_basis("cosine").evaluate(np.array([0.0]), 3).round(3)
@@ -49,7 +56,7 @@ def get_basis(basis: Any) -> Basis:
             raise ValueError(
                 f"basis must be one of {', '.join(BASES)}, or have a method evaluate(x, terms), not {basis!r}."
             )
-        basis = OwnBasis(function, getattr(basis, "name", getattr(basis, "__name__", type(basis).__name__)))
+        basis = OwnBasis(function, name_of(basis))
     if type(basis) not in map(type, BASES.values()):
         _check_orthonormal(basis)
     return basis

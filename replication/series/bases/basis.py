@@ -63,6 +63,10 @@ class Basis:
         used = coefficients[: max(1, len(np.trim_zeros(coefficients, "b")))]
         return Piecewise(self.mesh(len(used)), self.pieces(used[None])[0])
 
+    def signature(self, terms: int) -> Array:
+        """A few numbers that tell this basis from another: an irregular blend of its functions, at irregular points."""
+        return self.evaluate(np.sqrt(np.arange(2, 9) + 0.1) % 1, terms) @ _blend(terms)
+
     def _tables(self, sample: Sample, terms: int) -> Iterator[tuple[Array, Array]]:
         step = max(1, MOST_VALUES // terms)
         for x, weights in self.condense(sample, terms):
@@ -71,12 +75,15 @@ class Basis:
                 yield (self.evaluate(x[part], terms), np.ones(len(x[part])) if weights is None else weights[part])
 
 
+def _blend(terms: int) -> Array:
+    """Irregular, so that no two functions or jumps cancel."""
+    return np.cos(np.arange(terms) ** 2.0) / terms
+
+
 @lru_cache(maxsize=32)
 def _mesh_by_halving(basis: Basis, terms: int) -> Array:
-    blend = np.cos(np.arange(terms) ** 2.0) / terms  # irregular, so that no two jumps cancel
-
     def blended(x: Array) -> Array:
-        return np.concatenate([values @ blend for values, _ in basis._tables([(x, None)], terms)])
+        return np.concatenate([values @ _blend(terms) for values, _ in basis._tables([(x, None)], terms)])
 
     try:
         return approximate(blended, np.linspace(0, 1, 2 ** terms.bit_length() + 1)).edges

@@ -118,7 +118,7 @@ def test_files_of_format_1_still_open(kind, root):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("{}", "no field"), ("[", "cannot be read"), ('{"format_version": 2}', "Upgrade")]
+    ("text", "message"), [("{}", "no field"), ("[", "cannot be read"), ('{"format_version": 99}', "Upgrade")]
 )
 def test_other_files_are_refused(text, message, tmp_path):
     (tmp_path / "fit.json").write_text(text)

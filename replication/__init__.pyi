@@ -1,0 +1,14 @@
+from .applied.density.fitting import sample_estimates as sample_estimates
+from .exhibits.tables import to_latex as to_latex
+from .files.data_files import read_columns as read_columns
+from .fits.density import Density as Density
+from .fits.density import estimate_density as estimate_density
+from .fits.density import project as project
+from .fits.loading import load_fit as load_fit
+from .fits.regression import Regression as Regression
+from .fits.regression import estimate_regression as estimate_regression
+from .series.bases import get_basis as get_basis
+from .series.coefficients import Estimates as Estimates
+from .simulation.catalogue import get_target as get_target
+from .simulation.study import Study as Study
+from .simulation.study import run_study as run_study
