@@ -1,6 +1,8 @@
 # %% [markdown]
 # # 1. The target density
 #
+# [← Start here](00_start_here.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Drawing samples →](02_sampler.ipynb)
+#
 # *Beside the paper: §2 (Definition 2.1), the start of §4.1 (equations 18 and 19) and §5.1 (equation 30).*
 #
 # A series estimator writes an unknown density as a sum of known functions, and estimates the first
@@ -10,21 +12,24 @@
 # The paper counts terms from $j = 1$, and Python counts from 0. Formulas and figures follow the paper,
 # so $\theta_j$ is `theta[j - 1]`.
 
-# %% tags=["parameters"]
-target = "paper"
-basis = "cosine"
-sample_sizes = [5000, 10000, 15000, 20000]
-cutoff = 200
-out = None  # a folder in which to save the figures and tables
-
 # %%
 import numpy as np
 
 from replication.notebook import GUIDE, TRUTH, new_figure, start
 
-run = start(globals())
-f, Phi = run.parameters.design.target, run.parameters.design.basis
-n, J = min(run.parameters.sample_sizes), run.parameters.example_cutoff
+# %% tags=["parameters"]
+run, p = start(
+    target="paper",
+    basis="cosine",
+    sample_sizes=[5000, 10000, 15000, 20000],
+    cutoff=200,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
+f, Phi = p.design.target, p.design.basis
+n, J = min(p.sample_sizes), p.example_cutoff
 print(f"target {f.name}, {Phi.name} basis, n = {n:,}, J = {J}")
 
 # %% [markdown]
@@ -163,3 +168,6 @@ print("the envelope holds." if far_A < 1.1 * A else f"A grows: k = {k} looks too
 # - Set `target = "steps"`. A jump makes cosine coefficients fall like $1/j$, so $A$ keeps growing until you set `k = 1`.
 # - Keep `"steps"` and set `basis = "haar"`. Sparsity belongs to a density *and* a basis.
 # - Set `target = "paper(A=3)"`, and read why it is refused.
+
+# %% [markdown]
+# [← Start here](00_start_here.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Drawing samples →](02_sampler.ipynb)

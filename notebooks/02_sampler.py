@@ -1,16 +1,13 @@
 # %% [markdown]
 # # 2. Drawing samples
 #
+# [← The target density](01_target_density.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The threshold λ →](03_lambda.ipynb)
+#
 # *Beside the paper: §5.2 (step 1), §5.3 and Figure 1.*
 #
 # No library has a random number generator for the paper's density. **How do we draw from it, and how do we
 # know that the draws are right?** Any error here would pass into every simulated MISE, so it is worth a
 # careful look.
-
-# %% tags=["parameters"]
-target = "paper"
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
@@ -19,9 +16,17 @@ from scipy.special import kolmogorov
 from replication import get_target
 from replication.notebook import BLUE, GUIDE, PALE, TRUTH, new_figure, start
 
-run = start(globals())
-f = run.parameters.design.target
-rng = np.random.default_rng(run.parameters.seed)
+# %% tags=["parameters"]
+run, p = start(
+    target="paper",
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
+f = p.design.target
+rng = np.random.default_rng(p.seed)
 print(f"target {f.name}")
 
 # %% [markdown]
@@ -149,3 +154,6 @@ print(f"tallest bar: {heights.max():.3f}, expected {expected[heights.argmax()]:.
 # - Set `target = "claw"`. Can you find its five spikes in the distribution function?
 # - Replace `1.04` by `1.005`. How many draws would the test need to notice?
 # - Change `seed`, and watch the first $p$-value wander over $[0, 1]$.
+
+# %% [markdown]
+# [← The target density](01_target_density.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The threshold λ →](03_lambda.ipynb)

@@ -1,6 +1,8 @@
 # %% [markdown]
 # # 3. The threshold λ
 #
+# [← Drawing samples](02_sampler.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The P-algorithm →](04_p_algorithm.ipynb)
+#
 # *Beside the paper: §4.1 (equations 20–23) and §4.2 (equations 25–28, Theorem 4.1).*
 #
 # The paper's estimator takes a long series, and keeps a coefficient only if its size is at least
@@ -10,15 +12,6 @@
 # Here $\Phi$ is the normal distribution function, and $\hat v_j$ is the sample variance of $\phi_j(X)$.
 # **Where does this come from?** We build it one factor at a time.
 
-# %% tags=["parameters"]
-target = "paper"
-basis = "cosine"
-sample_sizes = [5000, 10000, 15000, 20000]
-replications = 1000
-cutoff = 200
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
-
 # %%
 import numpy as np
 from scipy.special import ndtri  # the normal quantile function
@@ -26,8 +19,19 @@ from scipy.special import ndtri  # the normal quantile function
 from replication import estimate_density, run_study
 from replication.notebook import BLUE, GREY, GUIDE, PALE, VERMILION, new_figure, start
 
-run = start(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start(
+    target="paper",
+    basis="cosine",
+    sample_sizes=[5000, 10000, 15000, 20000],
+    replications=1000,
+    cutoff=200,
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 f, series = p.design.target, p.design.basis
 n, J = p.example_size, p.example_cutoff
 print(f"worked example: target {f.name}, {series.name} basis, n = {n:,}, J = {J}")
@@ -221,3 +225,6 @@ run.show(figure, "coverage")
 # - Set `cutoff = 50`, then `500`. Ten times as many terms raise λ by about half.
 # - Set `sample_sizes = [50]`. Now λ exceeds 1, and only the rule about the constant leaves any estimate.
 # - Set `basis = "haar"`. The variances now differ widely, and $\max_j \hat v_j$ makes every term pay for the noisiest.
+
+# %% [markdown]
+# [← Drawing samples](02_sampler.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The P-algorithm →](04_p_algorithm.ipynb)

@@ -1,18 +1,12 @@
 # %% [markdown]
 # # 4. The P-algorithm
 #
+# [← The threshold λ](03_lambda.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The Monte Carlo study →](05_mise_study.ipynb)
+#
 # *Beside the paper: §4.1 (equation 24 and Definition 4.1) and §5.2 (step 2). The algorithm is Gajek's (1986).*
 #
 # A series whose constant is 1 has mass 1, by equation (24). But nothing stops it from going negative.
 # **How do we turn it into a density without making it a worse estimate?**
-
-# %% tags=["parameters"]
-target = "paper"
-basis = "cosine"
-sample_sizes = [5000, 10000, 15000, 20000]
-cutoff = 200
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
@@ -20,8 +14,18 @@ import numpy as np
 from replication import estimate_density, get_target, project
 from replication.notebook import BLUE, GUIDE, PALE, TRUTH, VERMILION, new_figure, rule_style, start
 
-run = start(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start(
+    target="paper",
+    basis="cosine",
+    sample_sizes=[5000, 10000, 15000, 20000],
+    cutoff=200,
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 
 # %% [markdown]
 # ## An estimate that goes negative
@@ -174,3 +178,6 @@ run.show(figure, "single_run")
 # - In the first section, use `rule="keep_all"`. More terms mean more negative dips, and more rounds.
 # - Clip $\tilde f$ and *divide* by its mass, in place of shifting it. Does the ISE still fall in every sample?
 # - Set `target = "claw"`, and see what each estimator makes of five narrow spikes.
+
+# %% [markdown]
+# [← The threshold λ](03_lambda.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The Monte Carlo study →](05_mise_study.ipynb)

@@ -1,23 +1,12 @@
 # %% [markdown]
 # # 5. The Monte Carlo study
 #
+# [← The P-algorithm](04_p_algorithm.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Explore →](explore.ipynb)
+#
 # *Beside the paper: §5.2 (equations 31 and 32), §5.3 and Figure 2.*
 #
 # The paper reports that its estimator $f^\ast$ has a lower MISE than the truncated series $\check f$ at four
 # sample sizes. **Do its eight numbers replicate, and what drives them?**
-
-# %% tags=["parameters"]
-target = "paper"
-basis = "cosine"
-rules = ["paper", "truncation"]
-sample_sizes = [5000, 10000, 15000, 20000]
-replications = 1000
-cutoff = 200
-seed = 20211213
-workers = None  # all cores
-scheduler = None  # or the address of a Dask cluster
-checkpoint = None  # or a file, so that a long study can resume
-out = None  # a folder in which to save the figures and tables
 
 # %%
 from math import isqrt
@@ -30,8 +19,23 @@ from replication.exhibits.study_plots import ise_histograms, mise_against_n
 from replication.notebook import start
 from replication.simulation.published import compare_with_published
 
-run = start(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start(
+    target="paper",
+    basis="cosine",
+    rules=["paper", "truncation"],
+    sample_sizes=[5000, 10000, 15000, 20000],
+    replications=1000,
+    cutoff=200,
+    seed=20211213,
+    workers=None,  # all cores
+    scheduler=None,  # or the address of a Dask cluster
+    checkpoint=None,  # or a file, so that a long study can resume
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 f, series = p.design.target, p.design.basis
 print(f"target {f.name}, {series.name} basis, {p.replications:,} replications")
 
@@ -66,7 +70,7 @@ print(f"by integration: {f.ise(fit.pdf):.7f}  (projection's shift: {fit.shift:.4
 # in which the projection had work to do.
 
 # %%
-study = run_study(**p.study_arguments(), checkpoint=checkpoint)
+study = run_study(**p.study_arguments(), checkpoint=run.checkpoint)
 summary = study.summary()
 run.save(study.results, "ise")
 run.table(summary, "mise")
@@ -163,3 +167,6 @@ else:
 # - Add `"universal"` and `"oracle"` to `rules`. How much of the error of $f^\ast$ is due to its cautious λ?
 # - Set `cutoff = [50, 100, 200, 500]`. How much does a longer series cost?
 # - Set `target = "beta(2, 5)"`, whose coefficients come in their natural order. Which estimator wins now?
+
+# %% [markdown]
+# [← The P-algorithm](04_p_algorithm.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Explore →](explore.ipynb)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import matplotlib as mpl
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
 from .exhibits.style import BLUE, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, new_figure, render, rule_style
-from .numerics.checks import suggestion
 from .runs.extension_parameters import ExtensionParameters
-from .runs.parameters import OTHER_NAMES, Parameters, Settings
+from .runs.parameters import Parameters, Settings
 
 __all__ = [
     "BLUE",
@@ -27,13 +27,32 @@ __all__ = [
 ]
 
 Kind = TypeVar("Kind", bound=Settings)
-PLUMBING = ("out", "checkpoint")
+PAPERMILL_HEADING = "# Parameters\n"
+
+
+class ParameterError(ValueError):
+    """A mistake in the parameters cell. Jupyter shows the message alone, since the library's frames would hide it."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"ParameterError: {self}"]
 
 
 @dataclass(frozen=True)
 class Run(Generic[Kind]):
     parameters: Kind
     out: Path | None
+    checkpoint: Path | None
+    given: dict[str, Any]
+
+    def with_papermill(self) -> tuple["Run[Kind]", Kind]:
+        """This run, changed by whatever papermill assigned in the cell that it puts just above this one."""
+        shell = get_ipython()
+        above = shell.user_ns.get("_i", "") if shell else ""  # IPython keeps the previous cell's text there
+        assigned: dict[str, Any] = {}
+        if above.startswith(PAPERMILL_HEADING):
+            exec(above, {}, assigned)  # the kernel has just run it, among all the notebook's other names
+        changes = {name: value for name, value in assigned.items() if not name.startswith("PAPERMILL_")}
+        return _start(type(self.parameters), self.given | changes)
 
     def show(self, figure: Figure, name: str) -> None:
         png = render(figure, self.out and self.out / "figures" / name)
@@ -57,23 +76,27 @@ class Run(Generic[Kind]):
             write_csv(table, self.out / "tables" / f"{name}.csv")
 
 
-def start(namespace: dict[str, Any]) -> Run[Parameters]:
-    """Check the values that the parameters cell, or papermill, has left in `namespace`."""
-    return _start(Parameters, namespace)
+def start(**given: Any) -> tuple[Run[Parameters], Parameters]:
+    """Check a notebook's parameters. `out` and `checkpoint` say where it saves its exhibits and its study."""
+    return _start(Parameters, given)
 
 
-def start_extension(namespace: dict[str, Any]) -> Run[ExtensionParameters]:
-    return _start(ExtensionParameters, namespace)
+def start_extension(**given: Any) -> tuple[Run[ExtensionParameters], ExtensionParameters]:
+    return _start(ExtensionParameters, given)
 
 
-def _start(kind: type[Kind], namespace: dict[str, Any]) -> Run[Kind]:
+def _start(kind: type[Kind], given: dict[str, Any]) -> tuple[Run[Kind], Kind]:
     mpl.rcParams.update(STYLE)
-    given = {name: namespace[name] for name in kind.names() if name in namespace}
-    # papermill only warns of a misspelt name. After the first call, other variables are the notebook's own.
-    if not isinstance(namespace.get("run"), Run):
-        for name, value in namespace.items():
-            is_plain = isinstance(value, str | int | float | list) and not name.startswith("_")
-            if is_plain and name not in PLUMBING and (suggestion(name, kind.names()) or name.lower() in OTHER_NAMES):
-                given[name] = value
-    out = namespace.get("out")
-    return Run(kind.read(given), Path(out) if out else None)
+    values = dict(given)
+    try:
+        out, checkpoint = (_path(name, values.pop(name, None)) for name in ("out", "checkpoint"))
+        parameters = kind.read(values)
+    except ValueError as error:
+        raise ParameterError(str(error)) from None
+    return Run(parameters, out, checkpoint, given), parameters
+
+
+def _path(name: str, value: Any) -> Path | None:
+    if value and not isinstance(value, str | Path):
+        raise ValueError(f"{name} must be a path in quotes, not {value!r}.")
+    return Path(value) if value else None

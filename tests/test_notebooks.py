@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import jupytext
@@ -10,16 +9,12 @@ import nbformat
 import pytest
 
 import replication.notebook
-from replication.runs.extension_parameters import ExtensionParameters
-from replication.runs.parameters import Parameters
 
 ROOT = Path(__file__).parent.parent
-SOURCES = sorted(ROOT.glob("notebooks/**/0*.py"), key=lambda path: path.name)
+SOURCES = sorted(
+    path.with_suffix(".py") for path in ROOT.glob("notebooks/**/[!.]*.ipynb") if ".ipynb_" not in str(path)
+)
 every_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
-
-
-def test_there_are_nine():
-    assert [path.name[:2] for path in SOURCES] == [f"0{number}" for number in range(1, 10)]
 
 
 @every_notebook
@@ -40,9 +35,9 @@ def test_every_cell_was_executed_in_order_without_warnings(source):
 @every_notebook
 def test_the_parameters_cell_holds_the_defaults(source):
     (cell,) = (cell for cell in jupytext.read(source).cells if "parameters" in cell.metadata.get("tags", ()))
-    exec(cell.source, {}, given := {})
-    defaults = asdict(ExtensionParameters() if source.parent.name == "extensions" else Parameters())
-    assert given.items() <= (defaults | {"out": None, "checkpoint": None}).items()
+    exec(cell.source, vars(replication.notebook).copy(), made := {})
+    assert made["p"] == type(made["p"])()
+    assert made["run"].out is made["run"].checkpoint is None
 
 
 def test_nbval_fails_when_a_number_changes(tmp_path):
@@ -75,6 +70,7 @@ def test_the_five_notebooks_run_under_other_parameters(changes, monkeypatch):
             if cell.cell_type == "code":
                 exec(cell.source, namespace)
             if "parameters" in cell.metadata.get("tags", ()):
-                namespace.update({"sample_sizes": [300, 900], "replications": 20} | changes)
+                small = {"sample_sizes": [300, 900], "replications": 20}
+                namespace["run"], namespace["p"] = replication.notebook.start(**small | changes)
     assert "<figure sim_MISE>" in shown
     assert not any("replicated" in text for text in shown)

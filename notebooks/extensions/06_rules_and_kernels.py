@@ -1,17 +1,12 @@
 # %% [markdown]
 # # 6. Better rules, and a contest with kernels
 #
+# [← The proof](../theory/C_the_proof.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Your own data →](07_your_data.ipynb)
+#
 # *Our extension. It builds on §4.2 (equation 28) and §4.3, and none of it is in the paper.*
 #
 # The paper's λ is built for a proof. **What does it cost at ordinary sample sizes, and can a series
 # estimator beat the kernel estimators that people really use?**
-
-# %% tags=["parameters"]
-contest_sizes = [50, 200, 500, 5000, 50000]
-contest_replications = 10
-mixtures = 10  # random densities from outside the test bed
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
@@ -25,8 +20,17 @@ from replication.notebook import GUIDE, TRUTH, new_figure, rule_style, start_ext
 from replication.simulation.contest import contest
 from replication.simulation.testbed import TEST_BED
 
-run = start_extension(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start_extension(
+    contest_sizes=[50, 200, 500, 5000, 50000],
+    contest_replications=10,
+    mixtures=10,  # random densities from outside the test bed
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 
 # %% [markdown]
 # ## What the paper's λ costs
@@ -235,3 +239,6 @@ run.show(figure, "win_and_draw")
 # - Set `epsilon=1e-12` in `shrink`. Which of the four densities needed the slab?
 # - Add your favourite estimator to `estimators`: any function from a sample to a pdf will do.
 # - Change `1000` in `fresh`, to draw mixtures that nobody has seen.
+
+# %% [markdown]
+# [← The proof](../theory/C_the_proof.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Your own data →](07_your_data.ipynb)

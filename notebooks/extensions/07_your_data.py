@@ -1,6 +1,8 @@
 # %% [markdown]
 # # 7. Your own data
 #
+# [← Rules and kernels](06_rules_and_kernels.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Testing the rate →](08_rates.ipynb)
+#
 # *Our extension. The paper's estimator (§4.1) assumes a continuous variable on $[0, 1]$.*
 #
 # Real columns have units, zeros, long tails and round numbers. **What does `estimate_density` do about
@@ -9,14 +11,6 @@
 # The default is yearly medical spending, in dollars, from the RAND Health Insurance Experiment. The data are in the public
 # domain. We take them from statsmodels, which has them from Cameron and Trivedi's *Microeconometrics* (2005).
 # **Each person appears in up to five years**, so the 20,190 rows are not independent.
-
-# %% tags=["parameters"]
-file = None  # CSV, TSV, Excel, Stata or Parquet; None is the RAND extract
-column = "meddol"
-weights = None  # or the name of a column of sampling weights
-support = None  # or known bounds, such as [0, 100] or [0, None]
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
@@ -27,8 +21,18 @@ from replication.exhibits.style import as_text
 from replication.notebook import BLUE, GUIDE, PALE, new_figure, start_extension
 from replication.runs.extension_parameters import RAND_EXTRACT
 
-run = start_extension(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start_extension(
+    file=None,  # CSV, TSV, Excel, Stata or Parquet; None is the RAND extract
+    column="meddol",
+    weights=None,  # or the name of a column of sampling weights
+    support=None,  # or known bounds, such as [0, 100] or [0, None]
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 
 x = read_columns(p.data_file, [p.column])[0]
 w = read_columns(p.data_file, [p.weights])[0] if p.weights else None
@@ -137,3 +141,6 @@ run.show(figure, "bounded_density")
 # - Set `column = "ghindx"`, which uses all five years, and compare with the last figure.
 # - Pass `rule="paper", support=(0, 40000)` for medical spending. That turns all three steps off, and shows why they are there.
 # - Simulate from the fit with `fit.rvs(1000, random_state=1)`, and refit. How much of the shape survives?
+
+# %% [markdown]
+# [← Rules and kernels](06_rules_and_kernels.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Testing the rate →](08_rates.ipynb)

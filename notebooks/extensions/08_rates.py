@@ -1,19 +1,13 @@
 # %% [markdown]
 # # 8. Testing the rate
 #
+# [← Your own data](07_your_data.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Regression →](09_regression.ipynb)
+#
 # *Our extension. It tests §3 (Theorems 3.1 and 3.2) and §4.2 (Theorem 4.2) by simulation.*
 #
 # The paper's main claim is about a *rate*. Over the class with exponent $k$, no estimator's worst-case MISE falls faster than
 # $n^{-r}$, where $r = (2k - 1) / (2k)$, and $f^\ast$ attains $(\ln^2 n / n)^r$ without knowing $k$. The paper's own simulation has
 # ten coefficients and four close sample sizes, so it cannot show this. **Is the rate visible in a simulation that could?**
-
-# %% tags=["parameters"]
-smoothness = [1.5, 2, 3]  # the values of k
-largest_n = 10_000_000
-cutoff_power = 0.6  # J is n to this power
-rate_replications = 20
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 import numpy as np
@@ -23,8 +17,18 @@ from replication import get_target, run_study
 from replication.notebook import GUIDE, new_figure, rule_style, start_extension
 from replication.simulation.rates import class_constants, log_log_slope, polynomial_decay
 
-run = start_extension(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start_extension(
+    smoothness=[1.5, 2, 3],  # the values of k
+    largest_n=10_000_000,
+    cutoff_power=0.6,  # J is n to this power
+    rate_replications=20,
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 sizes = np.geomspace(1000, p.largest_n, 9).round().astype(int)
 
 # %% [markdown]
@@ -206,3 +210,6 @@ run.show(figure, "hostile")
 # - Set `largest_n = 1e9`, and wait some minutes. Do the slopes move towards $r$?
 # - Set `cutoff_power = 0.8`. The longer series raises λ, and should leave the slopes alone.
 # - Raise `reach` to 4,000. The best kernel gets worse. Does the paper's rule notice?
+
+# %% [markdown]
+# [← Your own data](07_your_data.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Regression →](09_regression.ipynb)

@@ -1,16 +1,12 @@
 # %% [markdown]
 # # 9. Regression
 #
+# [← Testing the rate](08_rates.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Uncertainty →](10_uncertainty.ipynb)
+#
 # *Our extension. Theorem 3.2(i) gives the minimax rate for regression, and §6 leaves the estimator to future work.*
 #
 # Let $Y = f(X) + \varepsilon$, with $f$ approximately sparse. **Does the paper's idea of a long series and a
 # threshold carry over from densities?** It does, once we deal with the fact that $X$ need not be uniform.
-
-# %% tags=["parameters"]
-regression_size = 1000
-regression_replications = 5
-seed = 20211213
-out = None  # a folder in which to save the figures and tables
 
 # %%
 from itertools import product
@@ -26,8 +22,16 @@ from replication.notebook import GUIDE, new_figure, start_extension
 from replication.runs.extension_parameters import RAND_EXTRACT
 from replication.simulation.rates import log_log_slope, polynomial_decay
 
-run = start_extension(globals())
-p = run.parameters
+# %% tags=["parameters"]
+run, p = start_extension(
+    regression_size=1000,
+    regression_replications=5,
+    seed=20211213,
+    out=None,  # a folder in which to save the figures and tables
+)
+
+# %%
+run, p = run.with_papermill()  # takes any values given on the command line
 rng, cosine = np.random.default_rng(p.seed), get_basis("cosine")
 
 # %% [markdown]
@@ -201,3 +205,6 @@ run.show(figure, "spending_by_age")
 # - Make the first example's design uniform. The sample means now find the right terms by themselves.
 # - Add a step function to `functions`, and try `basis="haar"` on it.
 # - Raise the noise from 0.3 to 1. Which estimators lose the scattered function first?
+
+# %% [markdown]
+# [← Testing the rate](08_rates.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Uncertainty →](10_uncertainty.ipynb)
