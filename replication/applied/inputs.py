@@ -29,9 +29,7 @@ def clean_rows(
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}.")
     first = next(iter(numbers))
-    given = {
-        name: values for name, values in {**numbers, **(labels or {})}.items() if values is not None or name == first
-    }
+    given = {**numbers, **({} if weights is None else {"weights": weights}), **(labels or {})}
     coded = {name: as_labels(name, values) for name, values in (labels or {}).items()}
     arrays = {name: coded[name].codes if name in coded else as_numbers(name, given[name]) for name in given}
     _check_aligned(given, arrays)
