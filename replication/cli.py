@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .runs import fit_command
+
 NOT_MATCHED, REFUSED, INTERRUPTED = 1, 2, 130
 
 
@@ -48,25 +50,11 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter")
         command.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of parameters; --set wins")
     extensions.add_argument("--only", action="append", default=[], metavar="NUMBER", help="one notebook, such as 07")
-    fit.add_argument("file", type=Path, help="CSV, TSV, Excel, Stata or Parquet")
-    fit.add_argument("--column", required=True, metavar="NAME", help="the variable x")
-    fit.add_argument("--response", metavar="NAME", help="regress this column on x, in place of a density")
-    fit.add_argument("--weights", metavar="NAME", help="a column of sampling weights")
-    fit.add_argument("--support", nargs=2, type=float, metavar=("LO", "HI"), help="known bounds; inf is allowed")
-    fit.add_argument("--basis", default="cosine", help="cosine (default), fourier, legendre or haar")
-    fit.add_argument("--rule", default="adaptive", help="adaptive (default), paper, and others")
-    fit.add_argument("--cutoff", type=_cutoff, help="terms, or n^0.5")
-    fit.add_argument("--sheet", help="which sheet of a workbook, if several have the column")
-    fit.add_argument("--encoding", default="utf-8", help="of a text file, such as cp1252 or utf-16")
-    fit.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark, if the file is ambiguous")
-    for command, function in ((replicate, _replicate), (extensions, _extensions), (fit, _fit)):
+    fit_command.add_arguments(fit)
+    for command, function in ((replicate, _replicate), (extensions, _extensions), (fit, fit_command.run)):
         command.add_argument("--out", type=Path, metavar="FOLDER", help="by default, a folder of its own in results/")
         command.set_defaults(command=function)
     return parser
-
-
-def _cutoff(text: str) -> float | str:
-    return text if text.lower().startswith("n") else float(text)
 
 
 def _given(options: argparse.Namespace) -> dict[str, Any]:
@@ -92,37 +80,4 @@ def _extensions(options: argparse.Namespace) -> int:
     from .runs.commands import extensions
 
     extensions(parameters, " ".join(options.only).replace(",", " ").split(), options.out)
-    return 0
-
-
-def _fit(options: argparse.Namespace) -> int:
-    from .files.data_files import read_columns
-    from .files.storage import checksum
-    from .fits.density import estimate_density
-    from .fits.regression import estimate_regression
-    from .runs.run_folder import RunFolder, default_folder
-
-    named = {"x": options.column, "y": options.response, "weights": options.weights}
-    named = {role: name for role, name in named.items() if name is not None}
-    columns = read_columns(options.file, list(named.values()), options.encoding, options.decimal, options.sheet)
-    choices = {name: getattr(options, name) for name in ("support", "basis", "rule", "cutoff")}
-    estimate: Any = estimate_regression if "y" in named else estimate_density
-    try:
-        fit = estimate(**dict(zip(named, columns, strict=True)), **choices, nan_policy="omit")
-    except ValueError as error:
-        raise ValueError(
-            f"{error} (Here {', '.join(f'{role} is {name!r}' for role, name in named.items())}.)"
-        ) from None
-    print(fit.summary(), flush=True)
-
-    from .runs.fit_outputs import write_outputs
-
-    reading = {"data": checksum(options.file), "sheet": options.sheet, "decimal": options.decimal}
-    identity = reading | named | choices | {"support": options.support and [str(end) for end in options.support]}
-    folder = RunFolder(options.out or default_folder(f"fit {options.column}", identity), identity)
-    with folder.claimed():
-        fit.save(folder.staging / "fit.json")
-        (folder.staging / "summary.txt").write_text(fit.summary() + "\n", encoding="utf-8")
-        write_outputs(fit, folder.staging, options.column, options.response or "")
-    folder.announce("regression.png" if "y" in named else "density.png")
     return 0
