@@ -19,7 +19,7 @@ JUPYTER := JUPYTER_PATH="$$(cd "$(ENVIRONMENT)" && pwd)/share/jupyter"
 
 # No progress bars in saved output, and no BLAS threads competing for the cores.
 QUIET_KERNELS := $(JUPYTER) TQDM_DISABLE=1 OPENBLAS_NUM_THREADS=1
-NOTEBOOKS := $(wildcard notebooks/extensions/*.ipynb notebooks/*.ipynb)
+NOTEBOOKS := $(wildcard notebooks/*/*.ipynb notebooks/*.ipynb)
 
 .PHONY: help replicate extensions lab test test-install bench notebooks lock
 
@@ -29,7 +29,7 @@ help: ## List these targets
 replicate: $(STAMPS)/core ## Run the study and notebooks 01-05 [SET="name=value ..."] [CONFIG=file] [OUT=folder]
 	@$(RUN) -m replication replicate $(OPTIONS)
 
-extensions: $(STAMPS)/contest ## Run notebooks 06-09, with the same options [ONLY=07]
+extensions: $(STAMPS)/contest ## Run the notebooks that go beyond the paper, with the same options [ONLY=07]
 	@$(RUN) -m replication extensions $(OPTIONS) $${ONLY:+--only "$$ONLY"}
 
 lab: $(STAMPS)/lab $(STAMPS)/contest ## Open the notebooks in JupyterLab

@@ -7,6 +7,7 @@ import jupytext
 import nbformat
 from nbclient import NotebookClient
 
+from replication.runs.contents import chosen, notebooks
 from replication.runs.notebooks import PrivateKernel
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -30,6 +31,5 @@ def rebuild(source: Path) -> None:
 
 
 if __name__ == "__main__":
-    for source in sorted(Path(__file__).parent.glob("**/0*.py")):
-        if source.name.startswith(tuple(sys.argv[1:]) or ""):
-            rebuild(source)
+    for source in chosen(notebooks(suffix=".py"), sys.argv[1:]):
+        rebuild(source)

@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
         help="run the study and the five notebooks",
         epilog="parameters: target, basis, rules, sample_sizes, replications, cutoff, seed, workers, scheduler",
     )
-    extensions = commands.add_parser("extensions", help="run the four notebooks that go beyond the paper")
+    extensions = commands.add_parser("extensions", help="run the notebooks that go beyond the paper")
     fit = commands.add_parser("fit", help="estimate a density, or a regression, from a column of a file")
     for command in (replicate, extensions):
         command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter")
@@ -79,5 +79,5 @@ def _extensions(options: argparse.Namespace) -> int:
     parameters = ExtensionParameters.read(_given(options))
     from .runs.commands import extensions
 
-    extensions(parameters, " ".join(options.only).replace(",", " ").split(), options.out)
+    extensions(parameters, options.only, options.out)
     return 0

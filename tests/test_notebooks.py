@@ -9,11 +9,10 @@ import nbformat
 import pytest
 
 import replication.notebook
+from replication.runs.contents import notebooks
 
 ROOT = Path(__file__).parent.parent
-SOURCES = sorted(
-    path.with_suffix(".py") for path in ROOT.glob("notebooks/**/[!.]*.ipynb") if ".ipynb_" not in str(path)
-)
+SOURCES = notebooks(suffix=".py")
 every_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 
 
@@ -64,7 +63,7 @@ def test_nbval_fails_when_a_number_changes(tmp_path):
 def test_the_five_notebooks_run_under_other_parameters(changes, monkeypatch):
     shown = []
     monkeypatch.setattr(replication.notebook, "display", lambda bundle, raw: shown.append(bundle["text/plain"]))
-    for source in SOURCES[:5]:
+    for source in notebooks("replication", suffix=".py"):
         namespace = {}
         for cell in jupytext.read(source).cells:
             if cell.cell_type == "code":

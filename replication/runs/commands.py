@@ -10,8 +10,9 @@ from ..exhibits.tables import formatted
 from ..files.data_files import read_columns
 from ..simulation.published import LEAST_REPLICATIONS, compare_with_published
 from ..simulation.study import Study, run_study
+from . import contents
 from .extension_parameters import ExtensionParameters
-from .notebooks import execute_all, extension_notebooks, replication_notebooks
+from .notebooks import execute_all
 from .parameters import Parameters, Settings
 from .report import write_report
 from .run_folder import RunFolder, default_folder
@@ -32,7 +33,7 @@ def replicate(parameters: Parameters, out: Path | None) -> bool:
         checkpoint = folder.work / "study.sqlite"
         with folder.timing("study"):
             study = run_study(**parameters.study_arguments(), checkpoint=checkpoint)
-        _run_notebooks(replication_notebooks(), parameters, folder, checkpoint=str(checkpoint))
+        _run_notebooks(contents.notebooks("replication"), parameters, folder, checkpoint=str(checkpoint))
         passed, verdict, table = _verdict(study)
         write_report(folder.staging, verdict, table.to_html(index=False), parameters.to_yaml(), passed)
     print(f"\n{table.to_string(index=False)}\n\n{verdict}")
@@ -41,19 +42,15 @@ def replicate(parameters: Parameters, out: Path | None) -> bool:
 
 
 def extensions(parameters: ExtensionParameters, only: list[str], out: Path | None) -> None:
-    """Run the extension notebooks whose names start with one of `only`, or all of them."""
-    everything = extension_notebooks()
-    for prefix in only:
-        if not any(path.stem.startswith(prefix.zfill(2)) for path in everything):
-            raise ValueError(
-                f"No extension is called {prefix!r}. Choose from: {', '.join(p.stem for p in everything)}."
-            )
-    chosen = [path for path in everything if not only or path.stem.startswith(tuple(p.zfill(2) for p in only))]
-    if everything[0] in chosen and find_spec("kde_diffusion") is None:
+    """Run the extension notebooks that `only` names, or all of them."""
+    everything = contents.notebooks("extensions")
+    chosen = contents.chosen(everything, only)
+    names = [path.stem for path in chosen]
+    if "06_rules_and_kernels" in names and find_spec("kde_diffusion") is None:
         raise ValueError("Notebook 06 races kde-diffusion. Install it (pip install kde-diffusion), or use --only.")
-    if everything[1] in chosen:  # so that a wrong column is refused before any kernel starts
+    if "07_your_data" in names:  # so that a wrong column is refused before any kernel starts
         read_columns(parameters.data_file, [name for name in (parameters.column, parameters.weights) if name])
-    identity = parameters.identity() | {"notebooks": [path.stem for path in chosen]}
+    identity = parameters.identity() | {"notebooks": names}
     is_default = chosen == everything and not parameters.changes()
     folder = RunFolder(out or default_folder("extensions", None if is_default else identity), identity)
     with folder.claimed():

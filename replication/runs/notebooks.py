@@ -1,4 +1,4 @@
-"""Finding the notebooks, and running them through papermill."""
+"""Running the notebooks through papermill."""
 
 import os
 import sys
@@ -14,10 +14,6 @@ from nbclient.exceptions import DeadKernelError
 
 from .run_folder import RunFolder
 
-_PACKAGE = Path(__file__).parent.parent
-# A wheel carries the notebooks inside the package, and a checkout keeps them beside it.
-NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
-
 
 class PrivateKernel(AsyncKernelManager):
     """Talks to its kernel through a socket file, so that no port is opened and two runs cannot collide."""
@@ -27,14 +23,6 @@ class PrivateKernel(AsyncKernelManager):
         if os.name == "posix":
             self._sockets = tempfile.TemporaryDirectory()
             self.transport, self.ip = "ipc", str(Path(self._sockets.name) / "kernel")
-
-
-def replication_notebooks() -> list[Path]:
-    return sorted(NOTEBOOKS.glob("0*.ipynb"))
-
-
-def extension_notebooks() -> list[Path]:
-    return sorted(NOTEBOOKS.glob("extensions/0*.ipynb"))
 
 
 def execute_all(notebooks: list[Path], parameters: dict[str, Any], folder: RunFolder) -> Iterator[str]:

@@ -14,6 +14,7 @@ from replication.cli import main
 from replication.exhibits.tables import write_csv
 from replication.files.storage import checksum
 from replication.runs import commands
+from replication.runs.contents import notebooks
 from replication.runs.report import write_report
 from replication.simulation import published
 
@@ -84,9 +85,9 @@ def test_the_report_puts_the_verdict_first_and_asks_for_nothing_outside(folder):
     assert len(links) > 15
 
 
-def test_a_browser_typesets_every_formula_of_all_nine_notebooks(root, program, tmp_path):
+def test_a_browser_typesets_every_formula_of_every_notebook(program, tmp_path):
     (tmp_path / "notebooks").mkdir()
-    for path in root.glob("notebooks/**/0*.ipynb"):
+    for path in notebooks():
         nbformat.write(nbformat.read(path, 4), tmp_path / "notebooks" / path.name)
     write_report(tmp_path, "", "", "", None)
     # The report forbids scripts, so the probe goes into a copy without that rule.
@@ -113,7 +114,7 @@ def test_a_browser_typesets_every_formula_of_all_nine_notebooks(root, program, t
 
 def test_an_unmatched_value_fails_the_command(command, monkeypatch):
     monkeypatch.setattr(published, "PUBLISHED", published.PUBLISHED.replace(0.0071, 0.0081))
-    monkeypatch.setattr(commands, "replication_notebooks", list)
+    monkeypatch.setattr(commands, "execute_all", lambda *_: ())
     status, output = command("replicate")
     assert status == 1
     assert "NOT MATCHED" in output
@@ -121,7 +122,7 @@ def test_an_unmatched_value_fails_the_command(command, monkeypatch):
 
 
 def test_parameters_yaml_reruns_its_own_folder(command, monkeypatch, tmp_path):
-    monkeypatch.setattr(commands, "replication_notebooks", list)
+    monkeypatch.setattr(commands, "execute_all", lambda *_: ())
     first = command("replicate", "--set", "target=claw replications=5")
     (stored,) = tmp_path.glob("results/*/parameters.yaml")
     assert command("replicate", "--config", stored, "--set", "workers=1") == first
