@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..numerics.checks import Array
-from ..numerics.polynomial import compiled
+from ..numerics.compilation import compiled
 
 MOST_STRETCHES = 8
 
@@ -71,7 +71,7 @@ class Scale:
         return x
 
 
-@compiled()
+@compiled
 def _rescale(x: Array, start: float, length: float, u: Array) -> None:
     for i in range(len(x)):
         u[i] = min(max((x[i] - start) / length, 0.0), 1.0)

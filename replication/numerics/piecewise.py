@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .checks import Array
-from .polynomial import NODES, ORDER, compiled, crossing, inner, through_nodes, value_at
+from .compilation import compiled, compiled_helper, inlined
+from .polynomial import NODES, ORDER, crossing, through_nodes, value_at
 
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(ORDER)
 MOST_CELLS = 200_000
@@ -123,7 +124,7 @@ def approximate(function: Callable[[Array], Array], edges: Array) -> Piecewise:
     return Piecewise(np.append(all_starts[order], edges[-1]), np.concatenate(pieces)[order])
 
 
-@inner()
+@compiled_helper
 def guide_to(edges: Array, lookups: int) -> tuple[np.ndarray, float]:
     """A table that starts `cell_of` at or near the right cell. A few lookups get the shortest one."""
     cells = len(edges) - 1
@@ -139,7 +140,7 @@ def guide_to(edges: Array, lookups: int) -> tuple[np.ndarray, float]:
     return guide, scale
 
 
-@inner(inline="always")
+@inlined
 def cell_of(edges: Array, guide: np.ndarray, scale: float, x: float) -> int:
     """The last cell whose left edge is at most x."""
     bucket = np.uint64(min(max(0.0, (x - edges[1]) * scale), len(guide) - 2.0))
@@ -152,12 +153,12 @@ def cell_of(edges: Array, guide: np.ndarray, scale: float, x: float) -> int:
     return int(cell + ((size > 1) & (edges[np.uint64(cell + 1)] <= x)))
 
 
-@inner()
+@compiled_helper
 def place_in_cell(edges: Array, cell: int, x: float) -> float:
     return 2 * (x - edges[cell]) / (edges[cell + 1] - edges[cell]) - 1
 
 
-@compiled()
+@compiled
 def _evaluate(edges: Array, polynomials: Array, x: Array) -> None:
     guide, scale = guide_to(edges, len(x))
     for i in range(len(x)):
@@ -165,7 +166,7 @@ def _evaluate(edges: Array, polynomials: Array, x: Array) -> None:
         x[i] = value_at(polynomials[cell], place_in_cell(edges, cell, x[i]))
 
 
-@inner()
+@compiled_helper
 def quantile_of(edges: Array, integrals: Array, totals: Array, guide: np.ndarray, scale: float, q: float) -> float:
     # Look just below q, so that a flat stretch of the cdf gives its left end.
     cell = cell_of(totals, guide, scale, min(q, totals[-1]) * (1 - 2.3e-16))
@@ -173,7 +174,7 @@ def quantile_of(edges: Array, integrals: Array, totals: Array, guide: np.ndarray
     return edges[cell] + (s + 1) / 2 * (edges[cell + 1] - edges[cell])
 
 
-@compiled()
+@compiled
 def _invert(edges: Array, integrals: Array, totals: Array, q: Array) -> None:
     guide, scale = guide_to(totals, len(q))
     for i in range(len(q)):

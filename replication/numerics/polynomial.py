@@ -1,11 +1,9 @@
 """Compiled operations on one polynomial a[0] + a[1] s + a[2] s² + … for s in [−1, 1]."""
 
-from functools import partial
-
-import numba
 import numpy as np
 
 from .checks import Array
+from .compilation import compiled_helper
 
 ORDER = 12
 """Coefficients per polynomial. Twelve follow a quarter of a cosine wave to 1e-13."""
@@ -13,17 +11,13 @@ ORDER = 12
 NODES = -np.cos(np.pi * (np.arange(ORDER) + 0.5) / ORDER)
 """Chebyshev nodes, where interpolation is nearly the best approximation."""
 
-compiled = partial(numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-# Helpers that only compiled code calls need no Python entry point, which shortens compilation.
-inner = partial(compiled, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
 
 def through_nodes(values: np.ndarray) -> np.ndarray:
     """The polynomials that take each row of `values` at NODES."""
     return np.ascontiguousarray(np.linalg.solve(np.vander(NODES, increasing=True), values.T).T)
 
 
-@inner()
+@compiled_helper
 def value_at(a: Array, s: float) -> float:
     total = 0.0
     for p in range(len(a) - 1, -1, -1):
@@ -31,7 +25,7 @@ def value_at(a: Array, s: float) -> float:
     return total
 
 
-@inner()
+@compiled_helper
 def swing(a: Array) -> float:
     """A bound on how far the polynomial strays from a[0]."""
     total = 0.0
@@ -40,7 +34,7 @@ def swing(a: Array) -> float:
     return total
 
 
-@inner()
+@compiled_helper
 def crossing(a: Array, level: float, left: float, right: float) -> float:
     """Where a polynomial that is monotone on [left, right] meets `level`: Newton's method in a bracket."""
     at_left, at_right = value_at(a, left) - level, value_at(a, right) - level
@@ -68,7 +62,7 @@ def crossing(a: Array, level: float, left: float, right: float) -> float:
     return s
 
 
-@inner()
+@compiled_helper
 def roots(a: Array, derivatives: Array, found: Array) -> int:
     """Write every sign change of the polynomial into `found`, in order, and return their number.
 
@@ -95,7 +89,7 @@ def roots(a: Array, derivatives: Array, found: Array) -> int:
     return count
 
 
-@inner()
+@compiled_helper
 def restrict(a: Array, left: float, right: float) -> None:
     """Rewrite the polynomial, in place, so that [−1, 1] covers what [left, right] did."""
     middle, half_width = (left + right) / 2, (right - left) / 2

@@ -16,7 +16,8 @@ from numba.extending import intrinsic
 from scipy import fft
 
 from .checks import Array
-from .polynomial import NODES, ORDER, compiled, through_nodes
+from .compilation import compiled
+from .polynomial import NODES, ORDER, through_nodes
 
 Sample = Iterable[tuple[Array, Array | None]]
 """Points in [0, 1], in chunks of (x, weights). No weights means weights of 1.
@@ -85,7 +86,7 @@ def _define_row_update(_: Any, row: Any, weight: Any, s: Any) -> Any:
 _add_powers_to_row: Any = intrinsic(_define_row_update)
 
 
-@compiled()
+@compiled
 def _add_powers(x: Array, weights: Array, powers: Array) -> None:
     cells, weighted = powers.shape[1] // 2, len(weights) > 0
     places, offsets = np.empty(RUN, np.uint32), np.empty(RUN)

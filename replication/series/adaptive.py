@@ -17,7 +17,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..numerics.checks import Array
-from ..numerics.polynomial import compiled, inner
+from ..numerics.compilation import compiled, compiled_helper
 from .bases import Cosine
 from .coefficients import Estimates
 
@@ -77,14 +77,14 @@ def _profiles(head: int, with_slopes: bool) -> tuple[Array, Array, Array]:
     return spreads, slopes, scales
 
 
-@inner()
+@compiled_helper
 def _normal(x: float, variance: float) -> float:
     """The normal density, without its constant."""
     exponent = x * x / (2 * variance)
     return np.exp(-exponent) / np.sqrt(variance) if exponent < 600 else 0.0
 
 
-@compiled()
+@compiled
 def _average_over_priors(
     theta: Array, noise: Array, spreads: Array, slopes: Array, scales: Array, slabs: Array, result: Array
 ) -> None:

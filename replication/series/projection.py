@@ -8,8 +8,9 @@ steps never overshoot, and each removes a fixed share of the excess at least.
 import numpy as np
 
 from ..numerics.checks import Array
+from ..numerics.compilation import compiled, compiled_helper
 from ..numerics.piecewise import Piecewise, place_in_cell
-from ..numerics.polynomial import ORDER, compiled, inner, restrict, roots, swing, value_at
+from ..numerics.polynomial import ORDER, restrict, roots, swing, value_at
 
 
 def project_curve(series: Piecewise) -> tuple[Piecewise, float]:
@@ -18,7 +19,7 @@ def project_curve(series: Piecewise) -> tuple[Piecewise, float]:
     return Piecewise(edges, polynomials), shift
 
 
-@compiled()
+@compiled
 def project_pieces(edges: Array, polynomials: Array) -> tuple[Array, Array, float]:
     shift, step = 0.0, 0.0
     while True:
@@ -37,7 +38,7 @@ def project_pieces(edges: Array, polynomials: Array) -> tuple[Array, Array, floa
         shift -= step
 
 
-@inner()
+@compiled_helper
 def _lower_and_clip(edges: Array, polynomials: Array, step: float) -> tuple[Array, Array]:
     """max(0, f − step), with cells cut at its roots and each run of zero cells merged into one."""
     capacity = len(polynomials)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..numerics.checks import Array
+from ..numerics.compilation import compiled, compiled_helper
 from ..numerics.piecewise import GAUSS_NODES, GAUSS_WEIGHTS, place_in_cell
-from ..numerics.polynomial import ORDER, compiled, inner
+from ..numerics.polynomial import ORDER
 from ..series.bases import Basis
 from ..series.coefficients import Truth
 from ..series.projection import project_pieces
@@ -30,7 +31,7 @@ def projected_errors(coefficients: Array, basis: Basis, target: Target, truth: T
     return errors, shifts
 
 
-@compiled()
+@compiled
 def _integrate_negative_rows(
     edges: Array, pieces: Array, true_edges: Array, true_pieces: Array, rows: np.ndarray, errors: Array, shifts: Array
 ) -> None:
@@ -40,7 +41,7 @@ def _integrate_negative_rows(
             errors[rows[i]], shifts[rows[i]] = (_squared_distance(new_edges, projected, true_edges, true_pieces), shift)
 
 
-@inner()
+@compiled_helper
 def _squared_distance(f_edges: Array, f: Array, g_edges: Array, g: Array) -> float:
     """∫(f − g)², exactly, by Gauss's rule on every overlap of a cell of f with a cell of g."""
     total, i, j, left = 0.0, 0, 0, 0.0

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..numerics.checks import Array
+from ..numerics.compilation import compiled
 from ..numerics.piecewise import Piecewise, guide_to, quantile_of
-from ..numerics.polynomial import compiled
 
 TABLE_SIZES = (1 << 12, 1 << 15, 1 << 17)
 """The first stays in cache. Only very rough densities need the others."""
@@ -50,7 +50,7 @@ def _cubics(density: Piecewise, cells: int) -> Array:
     return cubics
 
 
-@compiled()
+@compiled
 def _transform(cubics: Array, edges: Array, integrals: Array, totals: Array, u: Array) -> None:
     guide, scale = guide_to(totals, len(u) // 1000)
     for i in range(len(u)):

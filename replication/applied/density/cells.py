@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...numerics.checks import Array
+from ...numerics.compilation import compiled
 from ...numerics.piecewise import cell_of, guide_to
-from ...numerics.polynomial import compiled
 from ...numerics.waves import NO_WEIGHTS
 from ..rows import Chunk, Rows
 from ..scale import Scale
@@ -92,7 +92,7 @@ class Cells:
         return np.cumsum(totals[:, :2], axis=0)[start] + np.column_stack([weight, squares]) * share[:, None]
 
 
-@compiled()
+@compiled
 def _sift(edges: Array, inside: np.ndarray, x: Array, weights: Array, totals: Array, kept: Array) -> int:
     guide, scale = guide_to(edges, len(x))
     count = 0

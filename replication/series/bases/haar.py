@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...numerics.checks import Array
-from ...numerics.polynomial import ORDER, compiled
+from ...numerics.compilation import compiled
+from ...numerics.polynomial import ORDER
 from ...numerics.waves import NO_WEIGHTS, Sample
 from .basis import Basis
 
@@ -61,7 +62,7 @@ def _counts(sample: Sample, cells: int, rows: int) -> Array:
     return counts
 
 
-@compiled()
+@compiled
 def _count(x: Array, weights: Array, counts: Array) -> None:
     cells, weighted = counts.shape[1], len(weights) > 0
     for row in range(len(x)):

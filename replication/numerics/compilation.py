@@ -1,0 +1,54 @@
+"""Compiling inner loops with Numba, and a cache of them that cannot go stale.
+
+Set NUMBA_DISABLE_JIT=1 to run them as plain Python, where a debugger can step through them.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent.parent
+_SOURCE_DIGEST = hashlib.sha256(
+    b"\0".join(path.read_bytes() for path in sorted(_PACKAGE.glob("numerics/*.py")))
+).digest()
+
+
+def compiled(function: Function) -> Function:
+    """A kernel that Python calls. It releases the GIL."""
+    kernel = _jit(function)
+    with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
+        kernel._cache = _PackageCache(function)
+    return cast(Function, kernel)
+
+
+def compiled_helper(function: Function) -> Function:
+    """A function that only kernels call. It needs no entry point from Python, and is cached as part of them."""
+    return cast(Function, _jit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True))
+
+
+def inlined(function: Function) -> Function:
+    """A helper so small that calling it would cost more than its work."""
+    return cast(Function, _jit(function, inline="always"))
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    return numba.njit(function, nogil=True, error_model="numpy", fastmath={"contract"}, **options)
+
+
+class _PackageCache(FunctionCache):
+    """Valid while no source file of the package changes.
+
+    Numba's own cache watches only the kernel's file, though a kernel holds helpers and constants from others.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _SOURCE_DIGEST, Path(function.__code__.co_filename).read_bytes()
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
