@@ -1,48 +1,82 @@
 """Numbers from cells of text, in either decimal convention. Where both fit, the user is asked."""
 
+import re
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..numerics.checks import Array
 
-MISSING = ["", ".", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", *(f".{chr(c)}" for c in range(97, 123))]
-"""In lower case. Stata writes . and .a to .z."""
+STATA_MISSING = [".", *(f".{chr(c)}" for c in range(97, 123))]
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", *STATA_MISSING]
+"""In lower case."""
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '\x{{a0}}\x{{202f}}]\d{{3}})+)"
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '’\x{{a0}}\x{{202f}}]\d{{3}})+)"
     return rf"^[+-]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf|infinity)$"
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_DECIMAL_COMMA = re.compile(r"\s*-?(0,\d+|[\d.]+,(\d\d?|\d{4,}))\s*")
+_GLANCE = 200
+"""A column whose first cells have a point that cannot mark thousands is not searched for any that could."""
 
 
-def parse_numbers(cells: pa.ChunkedArray, name: str, decimal: str | None, point_is_likely: bool = True) -> Array:
-    """NaN where a cell is missing. `point_is_likely` lets 1.234 be read without asking."""
+def parse_numbers(
+    cells: pa.ChunkedArray, describe: Callable[[int], str], decimal: str | None, point_is_likely: bool
+) -> Array:
+    """NaN where a cell is missing. `describe` names a row's cell, and `point_is_likely` lets 1.234 be read unasked."""
+    point_is_likely = point_is_likely and not _points_look_like_thousands(cells)
     if decimal == "." or (decimal is None and point_is_likely):
         try:  # the common case, at a tenth of the cost
             return _as_floats(pc.if_else(pc.is_in(cells, pa.array(["", ".", "NA"])), None, cells))
         except pa.ArrowInvalid:
             pass
-    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "−", "-")
-    text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+    text = tidied(cells)
+    if _all(pc.match_substring_regex(text, "^(true|false)$")):
+        return _as_floats(pc.equal(text, "true"))
     fits = {mark: pc.match_substring_regex(text, PATTERNS[mark]) for mark in (decimal or ".,")}
-    readings = [_read(text, mark) for mark, fit in fits.items() if pc.all(fit, min_count=0).as_py()]
+    readings = [_read(text, mark) for mark, fit in fits.items() if _all(fit)]
     if not readings:
         row = pc.index(max(fits.values(), key=lambda fit: pc.sum(fit).as_py()), False).as_py()
         raise ValueError(
-            f"Column {name!r} holds {cells[row].as_py()[:60]!r} in data row {row + 1:,}, which is not a number "
-            "written like the others. Correct that cell, or empty it."
+            f"{describe(row)}, which is not a number written like the others. Correct that cell, or empty it."
         )
     if len(readings) == 2 and not np.array_equal(readings[0], readings[1], equal_nan=True):
-        row = int(np.argmax(np.abs(readings[0] - readings[1]) > 0))
+        row = int(np.argmax((readings[0] != readings[1]) & ~np.isnan(readings[0])))
         if "," in text[row].as_py() or not point_is_likely:
             raise ValueError(
-                f"Column {name!r} is ambiguous: {cells[row].as_py()!r} in data row {row + 1:,} could be "
-                f"{readings[0][row]:g} or {readings[1][row]:g}. Give the decimal mark: --decimal . or --decimal ,"
+                f"{describe(row)}, which could be {readings[0][row]:g} or {readings[1][row]:g}. "
+                "Give the decimal mark: --decimal . or --decimal ,"
             )
     return readings[0]
+
+
+def tidied(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In lower case and trimmed, with null for the missing."""
+    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "−", "-")
+    return pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+
+
+def has_decimal_comma(cells: Iterable[str]) -> bool:
+    return any(map(_DECIMAL_COMMA.fullmatch, cells))
+
+
+def _points_look_like_thousands(cells: pa.ChunkedArray) -> bool:
+    """Whoever writes 1.2 as 1.200 also writes 950 as 950.000."""
+
+    def has(pattern: str) -> bool:
+        return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+    could_be = _all(pc.match_substring_regex(tidied(cells[:_GLANCE]), PATTERNS[","]))
+    return could_be and has(r"\.\d\d0") and has(r"^\s*-?[1-9]\d{0,2}\s*$")
+
+
+def _all(matches: pa.ChunkedArray) -> bool:
+    return bool(pc.all(matches, min_count=0).as_py())
 
 
 def _read(text: pa.ChunkedArray, decimal: str) -> Array:

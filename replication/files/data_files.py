@@ -1,159 +1,99 @@
-"""Reading numeric columns from CSV, TSV, Excel, Stata and Parquet files."""
+"""Reading columns from text, Excel, Stata, Parquet and Feather files, which may be compressed."""
 
-import csv
 import io
-import itertools
+import lzma
 import struct
-from pathlib import Path
-from typing import Any
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
-from ..numerics.checks import Array, suggestion
-from .cell_numbers import parse_numbers
-from .headers import HEAD_ROWS, header_score, positions
+from .stored_tables import read_feather, read_parquet, read_stata, read_workbook
+from .table import Table
+from .text_tables import read_text
 
-EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+READERS = {".dta": read_stata} | dict.fromkeys((".parquet", ".pq"), read_parquet)
+READERS |= dict.fromkeys((".feather", ".arrow"), read_feather)
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".lz4": "lz4", ".zst": "zstd"}
+UNREAD = {
+    "an SPSS file": (".sav", ".zsav", ".por"),
+    "a SAS file": (".sas7bdat", ".xpt"),
+    "an R file": (".rds", ".rda", ".rdata"),
+    "a MATLAB, NumPy or HDF5 file": (".mat", ".npy", ".npz", ".h5", ".hdf5"),
+    "a Python pickle": (".pkl", ".pickle"),
+    "JSON": (".json", ".jsonl"),
+    "a Numbers document": (".numbers",),
+    "a tar, 7z or RAR archive": (".tar", ".tgz", ".7z", ".rar"),
+}
+_DAMAGE = (OSError, EOFError, struct.error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 def read_columns(
-    path: str | Path, names: list[str], encoding: str = "utf-8", decimal: str | None = None, sheet: str | None = None
-) -> list[Array]:
-    """The named columns as floats, with NaN for missing cells. Only those columns are converted."""
-    path = Path(path)
-    if not path.is_file():
+    path: str | Path,
+    names: Sequence[str],
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    sheet: str | None = None,
+    *,
+    text: Sequence[str] = (),
+    keep_totals: bool = False,
+) -> list[Any]:
+    """The named columns as arrays of floats, with NaN for missing cells. Only those columns are converted.
+
+    text         those of `names` that hold ids, groups or categories. Each comes as a `pandas.Categorical`
+                 of the cells as they are written.
+    keep_totals  take every row as data, even one that looks like a total
+    """
+    if isinstance(names, str) or isinstance(text, str) or not set(text) <= set(names):
+        raise ValueError("names must be a list of columns, and text a list of some of them.")
+    with naming(path):
+        table = read_table(Path(path), names, encoding, sheet)
+        return [table.labels(name) if name in text else table.numbers(name, decimal, keep_totals) for name in names]
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Whatever goes wrong in reading the file becomes a ValueError that starts with its name."""
+    if not Path(path).is_file():
         raise ValueError(f"There is no file {path}.")
     try:
-        if path.suffix.lower() in EXCEL:
-            columns = _read_excel(path, names, decimal, sheet)
-        elif path.suffix.lower() == ".dta":
-            columns = _read_stata(path, names, decimal)
-        elif path.suffix.lower() in (".parquet", ".pq"):
-            columns = _read_parquet(path, names, decimal)
-        else:
-            columns = _read_text(path, names, encoding, decimal)
-    except (ValueError, LookupError, OSError, csv.Error, struct.error, pa.ArrowException) as error:
-        raise ValueError(f"{path.name}: {error}") from None
-    return columns
+        yield
+    except (ValueError, LookupError, pa.ArrowException, *_DAMAGE) as error:
+        raise ValueError(f"{Path(path).name}: {error}") from None
 
 
-def _read_text(path: Path, names: list[str], encoding: str, decimal: str | None) -> list[Array]:
-    with pa.input_stream(path) as stream:
-        # Numbers are ASCII, so bytes of another encoding do no harm in the columns that we skip.
-        head = stream.read(1 << 20).decode(encoding, errors="replace").removeprefix("\ufeff")
-    if "\0" in head:
-        raise ValueError("It is not UTF-8 text. For Excel's Unicode text, add --encoding utf-16.")
-    candidates = []
-    for delimiter in ";\t,|":  # a lone column ties, and must not be split at its decimal commas
-        reader = csv.reader(io.StringIO(head[:130_000], newline=""), delimiter=delimiter)
-        candidates += [(row, delimiter, reader.line_num) for row in itertools.islice(reader, HEAD_ROWS) if row]
-    if not candidates:
-        raise ValueError("It is empty.")
-    header, delimiter, line = max(candidates, key=lambda candidate: header_score(candidate[0], names))
-    wanted = [str(place) for place in positions(header, names)]
-
-    def skip_if_blank(row: Any) -> str:
-        return "error" if row.text.strip(f' \t"{delimiter}') else "skip"
-
-    try:
-        table = pyarrow.csv.read_csv(
-            path,
-            pyarrow.csv.ReadOptions(skip_rows=line, column_names=[*map(str, range(len(header)))], encoding=encoding),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=len(header) > 1,
-                invalid_row_handler=skip_if_blank,
-            ),
-            pyarrow.csv.ConvertOptions(
-                include_columns=sorted(set(wanted)), column_types=dict.fromkeys(wanted, "string")
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise ValueError("A needed column is not UTF-8 text. Try --encoding cp1252.") from None
-        raise ValueError(f"The rows below the header on line {line} do not fit it. {error}") from None
-    point_is_likely = delimiter != ";" or len(header) == 1
-    return [
-        _without_total(parse_numbers(table[place], name, decimal, point_is_likely), name)
-        for place, name in zip(wanted, names, strict=True)
-    ]
+def read_table(path: Path, names: Sequence[str], encoding: str = "utf-8", sheet: str | None = None) -> Table:
+    with _unpacked(path) as (stream, name):
+        suffix = name.suffix.lower()
+        for form, suffixes in UNREAD.items():
+            if suffix in suffixes:
+                raise ValueError(f"It is {form}, which is not read. Save the table as CSV, Stata or Parquet.")
+        if suffix not in (*WORKBOOKS, *READERS):
+            # Numbers are ASCII, so bytes of another encoding do no harm in the columns that we skip.
+            return read_text(io.TextIOWrapper(stream, encoding, errors="replace"), names)
+        source = path if name is path else stream.read()
+    return read_workbook(source, names, sheet) if suffix in WORKBOOKS else READERS[suffix](source, names)
 
 
-def _read_excel(path: Path, names: list[str], decimal: str | None, sheet: str | None) -> list[Array]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_path(path)
-        if sheet is not None and sheet not in workbook.sheet_names:
-            raise ValueError(f"There is no sheet {sheet!r}.{suggestion(sheet, workbook.sheet_names)}")
-        wanted = [sheet] if sheet else workbook.sheet_names
-        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted}
-    except CalamineError as error:
-        raise ValueError(f"It cannot be read as a workbook: {error}") from None
-    headers = {}
-    for name, cells in sheets.items():
-        rows = [[str(cell).removesuffix(".0") for cell in row] for row in cells.to_python(nrows=HEAD_ROWS)]
-        headers[name] = max(enumerate(rows), key=lambda row: header_score(row[1], names), default=(0, []))
-    scores = {name: header_score(header, names) for name, (_, header) in headers.items()}
-    if len(holding := [name for name in sheets if scores[name][0] == len(set(names))]) > 1:
-        raise ValueError(f"The sheets {', '.join(map(repr, holding))} all have that column. Choose one with --sheet.")
-    chosen = max(scores, key=scores.__getitem__)
-    line, header = headers[chosen]
-    places, body = positions(header, names), sheets[chosen].to_python()[line + 1 :]
-    columns = []
-    for place, name in zip(places, names, strict=True):
-        column = [row[place] for row in body]
-        # A cell that holds a number has no decimal mark to misread, so only text is parsed.
-        parsed = parse_numbers(
-            pa.chunked_array([["" if isinstance(c, int | float) else str(c) for c in column]], "string"), name, decimal
-        )
-        numbers = [cell if isinstance(cell, int | float) else other for cell, other in zip(column, parsed, strict=True)]
-        columns.append(_without_total(np.array(numbers, dtype=float), name))
-    return columns
-
-
-def _read_stata(path: Path, names: list[str], decimal: str | None) -> list[Array]:
-    import pandas as pd
-
-    # Value labels are left unread: two codes may share one, which pandas would refuse.
-    reader = pd.read_stata(path, iterator=True, convert_categoricals=False, convert_dates=False)
-    with reader, np.errstate(all="ignore"):
-        header = list(reader.variable_labels())
-        wanted = [header[place] for place in positions(header, names)]
-        frame = reader.read(columns=list(dict.fromkeys(wanted)))
-    return _typed_columns(pa.Table.from_pandas(frame), wanted, decimal)
-
-
-def _read_parquet(path: Path, names: list[str], decimal: str | None) -> list[Array]:
-    from pyarrow.parquet import ParquetFile
-
-    with ParquetFile(path) as file:
-        header = file.schema_arrow.names
-        wanted = [header[place] for place in positions(header, names)]
-        return _typed_columns(file.read(list(dict.fromkeys(wanted))), wanted, decimal)
-
-
-def _typed_columns(table: pa.Table, names: list[str], decimal: str | None) -> list[Array]:
-    def as_floats(name: str) -> Array:
-        kind = table[name].type
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-            return np.asarray(table[name].cast(pa.float64(), safe=False).to_numpy())
-        return parse_numbers(table[name].cast(pa.string()), name, decimal)
-
-    return [as_floats(name) for name in names]
-
-
-def _without_total(column: Array, name: str) -> Array:
-    """Refuse a spreadsheet's total row, which would pass for an outlier."""
-    values = column[np.isfinite(column)]
-    if (
-        len(values) > 5
-        and np.isclose(values[-1], values[:-1].sum(), rtol=1e-4, atol=0)
-        and values[-1] != 0
-        and values[-1] not in values[:-1]
-    ):
-        raise ValueError(f"The last value of {name!r}, {values[-1]:g}, is the total of the others. Delete that row.")
-    return column
+@contextmanager
+def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], PurePath]]:
+    """The bytes and the name of the file, or of the one that it holds."""
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            held = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+            if len(held) != 1:
+                raise ValueError(f"It holds {len(held):,} files. Unpack it, and name one of them.")
+            with archive.open(held[0]) as stream:
+                yield stream, PurePath(held[0])
+    elif suffix == ".xz" or suffix in CODECS:
+        with lzma.open(path) if suffix == ".xz" else pa.input_stream(path, CODECS[suffix]) as stream:
+            yield stream, path.with_suffix("")
+    else:
+        with path.open("rb") as stream:
+            yield stream, path

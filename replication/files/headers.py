@@ -8,18 +8,23 @@ HEAD_ROWS = 50
 MOST_LISTED = 60
 
 
-def _key(name: str) -> str:
-    return " ".join(name.split()).casefold()
+def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
+    """Which row is the header: that with most of the names, then with most words. A title has few, and data digits."""
+    if any(map(_is_word, names)):
+        return max(range(len(rows)), key=lambda i: header_score(rows[i], names))
+    # A name such as 2020 may be a value too, so only the row at which the table widens can be the header.
+    widths = [max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0) for row in rows]
+    widening = [i for i, width in enumerate(widths) if width > max(widths[:i], default=-1)]
+    return max(widening, key=lambda i: (header_score(rows[i], names)[0], widths[i]))
 
 
-def header_score(row: Sequence[str], names: list[str]) -> tuple[int, int]:
-    """The header is the row with most of the names, and then with most words: a title has few, and data have digits."""
-    words = sum(any(character.isalpha() for character in cell) for cell in row)
-    return len({*map(_key, names)} & {*map(_key, row)}), words
+def header_score(row: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
+    """How many of the names the row has, and how many words."""
+    return len({*map(_key, names)} & {*map(_key, row)}), sum(map(_is_word, row))
 
 
-def positions(header: Sequence[str], names: list[str]) -> list[int]:
-    found = []
+def positions(header: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    found = {}
     for name in names:
         places = [i for i, cell in enumerate(header) if cell == name]
         places = places or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
@@ -32,5 +37,13 @@ def positions(header: Sequence[str], names: list[str]) -> list[int]:
             raise ValueError(
                 f"There is no column {name!r}.{suggestion(name, columns)} The columns are: {listed}.{hint}"
             )
-        found += places
+        found[name] = places[0]
     return found
+
+
+def _key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _is_word(cell: str) -> bool:
+    return any(map(str.isalpha, cell))

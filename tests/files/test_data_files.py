@@ -27,6 +27,9 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         CLEAN.upper().encode("utf-8-sig"),
         f"Wage\n\n{CLEAN}".encode(),
         f"Wage,,\nSurvey of 2020; wave 3,,\n,,\n{CLEAN}".encode(),
+        f"Hourly wage in 2020\n{CLEAN}".encode(),
+        CLEAN.replace(",", ", ").replace(" b\n", ' "b, c"\n').encode(),
+        CLEAN.replace(",b\n", ',"Big" Joe\n').replace(",c\n", ',5" nail\n').encode(),
         GERMAN.encode(),
         f"sep=;\n{GERMAN.replace('3000', '3.000')}".encode(),
         b"wage\n1,5\n-20,25\n3000\n\n0,125\n",
@@ -43,13 +46,18 @@ def test_files_as_people_save_them(content, tmp_path):
     [
         (CLEAN.replace("Wage", "wages"), "Did you mean 'wages'. The columns are: 'id', 'wages', 'town'"),
         (CLEAN.replace("town", "WAGE"), "2 columns are called"),
-        (CLEAN.replace("3000", "$3000"), r"'\$3000' in data row 3"),
-        (CLEAN.replace("1.5", "1,5"), "do not fit"),
-        (CLEAN + "Source: a survey\n", "Source: a survey"),
+        (CLEAN.replace("3000", "$3000"), r"'\$3000' in line 4"),
+        (CLEAN.replace("1.5", "1,5"), "Line 2 has 4 field"),
+        (CLEAN + "6,7.5\n", "Line 7 has 2 field"),
+        (CLEAN.replace("3,3000,c", "a remark\n3,3000,c"), "Line 4 has 1 field"),
+        (CLEAN.replace("3000", "refused").replace("\n", "\n\n"), "'refused' in line 7"),
+        ("wage\n1\n2\nrefused\n", "'refused' in line 4"),
+        ("id,wage\n1,5,8\n2,6,9\n3,7,7\n", "Line 2 has 3 field.*Each column needs a name"),
+        ("id wage age name\n1 5 30 Al Bo\n2 6 40 Cy Do\n", "no column 'wage'"),
+        ("Hourly wage in 2020\n" + CLEAN.replace("Wage", "pay"), "The columns are: 'id', 'pay', 'town'"),
         (GERMAN.replace("1,5", "1.5"), "not a number"),
-        ("id;wage\n1;1.234\n2;12.500\n", "ambiguous: '1.234'"),
-        ('id,wage\n1,"1,234"\n2,999\n', "ambiguous: '1,234'"),
-        ("id,wage\n" + "".join(f"{i},{i}\n" for i in range(9)) + "Total,36\n", "total of the others"),
+        ("id;wage\n1;1.234\n2;12.500\n", "'1.234' in line 2, which could be 1.234 or 1234"),
+        ('id,wage\n1,"1,234"\n2,999\n', "'1,234' in line 2, which could be"),
         ("", "empty"),
     ],
 )
@@ -71,7 +79,7 @@ def test_options_settle_what_is_unclear(tmp_path):
         read_columns(path, ["größe"])
 
 
-@pytest.mark.parametrize("suffix", [".dta", ".parquet", ".XLSX", ".csv.gz"])
+@pytest.mark.parametrize("suffix", [".dta", ".parquet", ".XLSX", ".feather", ".csv.gz"])
 def test_other_formats(suffix, tmp_path):
     frame, path = (
         pd.DataFrame({"Wage": VALUES, "code": [1, 2, 3, 1, 2], "town": list("abcde")}),
@@ -85,9 +93,9 @@ def test_other_formats(suffix, tmp_path):
             frame.to_excel(book, sheet_name="Data", startrow=3, startcol=1)
             book.sheets["Data"]["A1"] = "Wage"
     else:
-        (frame.to_parquet if suffix == ".parquet" else frame.to_csv)(path)
+        {".parquet": frame.to_parquet, ".feather": frame.to_feather}.get(suffix, frame.to_csv)(path)
     np.testing.assert_array_equal(read_columns(path, ["wage", "code"]), [VALUES, frame.code])
-    with pytest.raises(ValueError, match="'a' in data row 1"):
+    with pytest.raises(ValueError, match=r"'a' in (row|line) [125],"):
         read_columns(path, ["town"])
     path.write_bytes(b"not this format at all" * 20)
     with pytest.raises(ValueError, match=path.name):
