@@ -94,15 +94,19 @@ class Rows:
         order = np.argsort(values)
         return Pilot(*extent, values[order], np.concatenate(picked_weights)[order])
 
+    def at(self, some: slice | Array) -> Chunk:
+        """These rows, as one chunk."""
+        chunk = {name: np.ascontiguousarray(values[some], dtype=float) for name, values in self.numbers.items()}
+        chunk |= {name: labels.codes[some] for name, labels in self.labels.items()}
+        if self.weighted:
+            chunk["weights"] = chunk["weights"] / self._largest_weight
+        for step in self.steps:
+            chunk = step(chunk)
+        return chunk
+
     def _chunks(self, part: range) -> Iterator[Chunk]:
         for start in part[::CHUNK]:
-            some = slice(start, min(start + CHUNK, part.stop))
-            chunk = {name: np.ascontiguousarray(values[some], dtype=float) for name, values in self.numbers.items()}
-            chunk |= {name: labels.codes[some] for name, labels in self.labels.items()}
-            if self.weighted:
-                chunk["weights"] = chunk["weights"] / self._largest_weight
-            for step in self.steps:
-                chunk = step(chunk)
+            chunk = self.at(slice(start, min(start + CHUNK, part.stop)))
             if len(next(iter(chunk.values()))):
                 yield chunk
 
