@@ -14,10 +14,8 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent.parent
-_SOURCE_DIGEST = hashlib.sha256(
-    b"\0".join(path.read_bytes() for path in sorted(_PACKAGE.glob("numerics/*.py")))
-).digest()
+_SOURCES = sorted(Path(__file__).parent.parent.glob("numerics/*.py"))
+_SOURCE_DIGEST = hashlib.sha256(b"\0".join(path.read_bytes() for path in _SOURCES)).digest()
 
 
 def compiled(function: Function) -> Function:

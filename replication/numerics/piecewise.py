@@ -4,7 +4,7 @@ Every series and every target takes this form, to about 1e-13. Evaluation, integ
 sampling are then written once, for all bases, and cost the same at any cutoff.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -63,8 +63,15 @@ class Piecewise:
 
     def quadrature(self, more_edges: ArrayLike = ()) -> tuple[Array, Array]:
         """Points and weights that integrate any function smooth between the edges against this one."""
-        x, weights = gauss_rule(np.union1d(self.edges, more_edges))
-        return x, weights * self(x)
+        x, weights = zip(*self.quadrature_in_chunks(more_edges), strict=True)
+        return np.concatenate(x), np.concatenate(weights)
+
+    def quadrature_in_chunks(self, more_edges: ArrayLike, cells: int = 1 << 14) -> Iterator[tuple[Array, Array]]:
+        """`quadrature` for a mesh so fine that its points should not all be held at once."""
+        edges = np.union1d(self.edges, more_edges)
+        for start in range(0, len(edges) - 1, cells):
+            x, weights = gauss_rule(edges[start : start + cells + 1])
+            yield x, weights * self(x)
 
 
 def elementwise(kernel: Callable[..., None], x: ArrayLike, *tables: Array) -> Array:

@@ -1,23 +1,20 @@
 """Sums of e^(iπqx) over a sample, and of waves over a grid, in O(n + J log J).
 
 Within a narrow cell a wave is a polynomial in the offset from the cell's middle. So one pass that adds up
-the powers of each point's offset, and one FFT per power, give every frequency at once. Run backwards, the
-same table turns a series into one polynomial per cell. Both agree with direct sums to about 1e-12.
+the powers of each point's offset, and one cosine or sine transform per power, give every frequency at once.
+Run backwards, the same table turns a series into one polynomial per cell. Both agree with direct sums to 1e-12.
 """
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from scipy import fft
 
 from .checks import Array
-from .compilation import compiled
 from .polynomial import NODES, ORDER, through_nodes
+from .power_sums import add_powers
 
 Sample = Iterable[tuple[Array, Array | None]]
 """Points in [0, 1], in chunks of (x, weights). No weights means weights of 1.
@@ -26,22 +23,25 @@ Sums also take a stack of samples, with one in each row of x, and then return on
 """
 
 NO_WEIGHTS = np.empty(0)
-RUN = 256
+
+EVEN, ODD = 0, 1
+"""About a cell's middle, a cosine has only even powers and a sine only odd ones."""
+TAYLOR_TERMS = 20
+"""A wave turns by under one radian in half a cell, and 1 / 20! is below rounding."""
+MOST_CACHED_WAVES = 20_000
+"""Their polynomials take 2 MB. Longer tables are made when they are needed, and freed."""
 
 
-@lru_cache(maxsize=16)
-def _wave_polynomials(highest: int, cells: int) -> np.ndarray:
-    """Row q is e^(iπqx) on the first cell, as a polynomial."""
-    return through_nodes(np.exp(1j * np.pi * np.outer(np.arange(highest + 1), (NODES + 1) / (2 * cells))))
+def cosine_sums(sample: Sample, highest: int, rows: int) -> Array:
+    """Σ w cos πqx for q = 0 … highest, with shape (rows, highest + 1)."""
+    return _cosine_sums(_power_sums(sample, highest, rows), highest)
 
 
-def wave_sums(sample: Sample, highest: int, rows: int) -> np.ndarray:
-    """Σ w e^(iπqx) for q = 0 … highest, with shape (rows, highest + 1)."""
-    cells = fft.next_fast_len(int(1.6 * highest) + 2, real=True)
-    powers = np.zeros((rows, 2 * cells, ORDER))  # the second half stays zero: the waves have period 2
-    for x, weights in sample:
-        _add_powers(x.reshape(rows, -1), NO_WEIGHTS if weights is None else weights, powers)
-    return np.vecdot(fft.rfft(powers, axis=1)[:, : highest + 1], _wave_polynomials(highest, cells))
+def wave_sums(sample: Sample, highest: int, rows: int) -> Array:
+    """The same for e^(iπqx), at twice the cost in transforms."""
+    powers = _power_sums(sample, highest, rows)
+    sines = _against_sines(powers.copy(), EVEN, highest) + _against_cosines(powers.copy(), ODD, highest)
+    return _cosine_sums(powers, highest) + 1j * sines
 
 
 def wave_cells(highest: int) -> int:
@@ -49,54 +49,72 @@ def wave_cells(highest: int) -> int:
     return int(fft.next_fast_len(2 * highest + 1, real=True))
 
 
-def wave_pieces(amplitudes: np.ndarray) -> Array:
+def wave_pieces(amplitudes: Array) -> Array:
     """Re Σ a_q e^(iπqx) for each row a, as polynomials on equal cells: shape (rows, cells, ORDER)."""
+    pieces = np.empty((len(amplitudes), wave_cells(amplitudes.shape[1] - 1), ORDER))
+    pieces[:, :, EVEN::2] = _of_cosines(amplitudes.real, EVEN)
+    pieces[:, :, ODD::2] = _of_sines(-amplitudes.real, ODD)
+    if np.iscomplexobj(amplitudes):
+        pieces[:, :, EVEN::2] -= _of_sines(amplitudes.imag, EVEN)
+        pieces[:, :, ODD::2] -= _of_cosines(amplitudes.imag, ODD)
+    return pieces
+
+
+def _power_sums(sample: Sample, highest: int, rows: int) -> Array:
+    powers = np.zeros((rows, fft.next_fast_len(int(1.6 * highest) + 2, real=True), ORDER))
+    for x, weights in sample:
+        add_powers(x.reshape(rows, -1), NO_WEIGHTS if weights is None else weights, powers)
+    return powers
+
+
+def _cosine_sums(powers: Array, highest: int) -> Array:
+    """cos(m + h) = cos m cos h − sin m sin h, for the phase m at a cell's middle and h from there to the point."""
+    return _against_cosines(powers, EVEN, highest) - _against_sines(powers, ODD, highest)
+
+
+def _against_cosines(powers: Array, parity: int, highest: int) -> Array:
+    """Σ cos m times cos h (EVEN) or sin h (ODD). It overwrites the powers that it reads."""
+    transform = fft.dct(powers[:, :, parity::2], axis=1, overwrite_x=True)[:, : highest + 1]
+    return np.einsum("rqp,qp->rq", transform, _polynomials(highest, powers.shape[1], parity)) / 2
+
+
+def _against_sines(powers: Array, parity: int, highest: int) -> Array:
+    """The same with sin m, whose transform starts at q = 1."""
+    transform = fft.dst(powers[:, :, parity::2], axis=1, overwrite_x=True)[:, :highest]
+    sums = np.zeros((len(powers), highest + 1))
+    sums[:, 1:] = np.einsum("rqp,qp->rq", transform, _polynomials(highest, powers.shape[1], parity)[1:]) / 2
+    return sums
+
+
+def _of_cosines(amplitudes: Array, parity: int) -> Array:
+    """Σ a_q cos m times cos h (EVEN) or sin h (ODD), in every cell."""
     highest = amplitudes.shape[1] - 1
-    cells = wave_cells(highest)
-    spectrum = amplitudes[:, :, None] * _wave_polynomials(highest, cells)
+    spectrum = amplitudes[:, :, None] * _polynomials(highest, wave_cells(highest), parity)
     spectrum[:, 1:] /= 2
-    return np.ascontiguousarray(fft.irfft(spectrum, 2 * cells, axis=1, norm="forward")[:, :cells])
+    return fft.dct(spectrum, 3, wave_cells(highest), axis=1, overwrite_x=True)
 
 
-def _define_row_update(_: Any, row: Any, weight: Any, s: Any) -> Any:
-    """row[p] += weight · sᵖ for every p, four lanes at a time. Numba will not vectorise so short a loop."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array, weight, s = arguments
-        lanes = ir.VectorType(ir.DoubleType(), 4)
-
-        def vector(*values: Any) -> Any:
-            result = ir.Constant(lanes, None)
-            for lane, value in enumerate(values):
-                result = builder.insert_element(result, value, ir.IntType(32)(lane))
-            return result
-
-        one, square = ir.DoubleType()(1), builder.fmul(s, s)
-        powers = builder.fmul(vector(*[weight, builder.fmul(weight, s)] * 2), vector(one, one, square, square))
-        fourth = vector(*[builder.fmul(square, square)] * 4)
-        start = builder.bitcast(context.make_array(signature.args[0])(context, builder, array).data, lanes.as_pointer())
-        for group in range(ORDER // 4):
-            place = builder.gep(start, [ir.IntType(32)(group)])
-            builder.store(builder.fadd(builder.load(place, align=8, typ=lanes), powers), place, align=8)
-            powers = builder.fmul(powers, fourth)
-
-    return types.void(row, weight, s), emit
+def _of_sines(amplitudes: Array, parity: int) -> Array:
+    highest = amplitudes.shape[1] - 1
+    spectrum = amplitudes[:, 1:, None] / 2 * _polynomials(highest, wave_cells(highest), parity)[1:]
+    return fft.dst(spectrum, 3, wave_cells(highest), axis=1, overwrite_x=True)
 
 
-_add_powers_to_row: Any = intrinsic(_define_row_update)
+def _polynomials(highest: int, cells: int, parity: int) -> Array:
+    """Row q is cos h (EVEN) or sin h (ODD), as coefficients of those powers of the offset s."""
+    return (_cached_polynomials if highest <= MOST_CACHED_WAVES else _taylor_polynomials)(highest, cells, parity)
 
 
-@compiled
-def _add_powers(x: Array, weights: Array, powers: Array) -> None:
-    cells, weighted = powers.shape[1] // 2, len(weights) > 0
-    places, offsets = np.empty(RUN, np.uint32), np.empty(RUN)
-    for row in range(len(x)):
-        table = powers[row]
-        for start in range(0, x.shape[1], RUN):
-            run = x[row, start : start + RUN]
-            # Two loops take half the time of one, because the first can then be vectorised.
-            for i in range(len(run)):
-                cell = min(np.uint32(np.int32(run[i] * cells)), np.uint32(cells - 1))
-                places[i], offsets[i] = cell, 2 * (run[i] * cells - np.int32(cell)) - 1
-            for i in range(len(run)):
-                _add_powers_to_row(table[places[i]], weights[start + i] if weighted else 1.0, offsets[i])
+def _taylor_polynomials(highest: int, cells: int, parity: int) -> Array:
+    """Taylor's series in h = as, with each high power of s replaced by the polynomial that interpolates it."""
+    terms = [(-1) ** (m // 2) * NODES**m / math.factorial(m) for m in range(parity, TAYLOR_TERMS, 2)]
+    turns = np.pi * np.arange(highest + 1)[:, None] / (2 * cells)
+    polynomials, squares = np.zeros((highest + 1, ORDER // 2)), turns**2
+    for term in through_nodes(np.array(terms))[::-1, parity::2]:
+        polynomials *= squares
+        polynomials += term
+    polynomials *= turns**parity
+    return polynomials
+
+
+_cached_polynomials = lru_cache(maxsize=32)(_taylor_polynomials)

@@ -41,7 +41,8 @@ class Target:
     def truth(self, basis: Any, terms: int) -> Truth:
         """The first coefficients θⱼ = E φⱼ(X) (18) and the variances of φⱼ(X), by quadrature."""
         basis = get_basis(basis)
-        theta, variance = means_and_variances(basis.sums([self.curve.quadrature(basis.mesh(terms))], terms)[0])
+        sample = self.curve.quadrature_in_chunks(basis.mesh(terms))
+        theta, variance = means_and_variances(basis.sums(sample, terms)[0])
         return Truth(theta, variance, max(self.squared_norm - math.fsum(theta**2), 0.0))
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from ...numerics.checks import Array
-from ...numerics.waves import Sample, wave_sums
+from ...numerics.waves import Sample, cosine_sums
 from .basis import Basis
 
 
@@ -36,7 +36,7 @@ def _nodes(terms: int) -> Array:
 def _node_weights(sample: Sample, terms: int, rows: int) -> Array:
     """Weights on 2J Chebyshev nodes that reproduce the first 2J cosine moments of the angle t."""
     angles = ((np.arccos(2 * x - 1) / np.pi, weights) for x, weights in sample)
-    return fft.dct(wave_sums(angles, 2 * terms - 1, rows).real, type=3) / (2 * terms)
+    return fft.dct(cosine_sums(angles, 2 * terms - 1, rows), type=3) / (2 * terms)
 
 
 @lru_cache(maxsize=2)
