@@ -1,5 +1,6 @@
 """The parameters of the extension notebooks."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,17 +16,25 @@ RAND_EXTRACT = Path(__file__).parent.parent / "data" / "randhie.csv"
 
 
 def _support(value: Any) -> list[float | None]:
-    ends = parsing.items(value)
+    """The two ends, with None for one that is open."""
+    ends = [_end(end) for end in parsing.items(value)]
     if len(ends) != 2:
         raise ValueError("must be two numbers, such as 0,100 or 0,inf")
-    return [None if parsing.is_absent(end) or "inf" in str(end).lower() else parsing.number(end) for end in ends]
+    support_bounds((ends[0], ends[1]))
+    return [None if end in (-math.inf, math.inf) else end for end in ends]
+
+
+def _end(value: Any) -> float | None:
+    if "inf" in str(value).lower():  # as Python, NumPy or YAML spells it
+        return -math.inf if "-" in str(value) else math.inf
+    return None if parsing.is_absent(value) else parsing.number(value)
 
 
 @dataclass(frozen=True)
 class ExtensionParameters(Settings):
     seed: int = parameter(SEED, parsing.number)
     # 06_rules_and_kernels
-    contest_sizes: list[int] = parameter([50, 200, 500, 5000, 50000], lambda value: sorted(set(parsing.counts(value))))
+    contest_sizes: list[int] = parameter([50, 200, 500, 5000, 50000], lambda value: sorted(set(parsing.sizes(value))))
     contest_replications: int = parameter(10, parsing.number)
     mixtures: int = parameter(10, parsing.number)
     # 07_your_data
@@ -52,9 +61,8 @@ class ExtensionParameters(Settings):
         whole_number("regression_size", self.regression_size, 200, 100_000)
         if not all(1.5 <= k <= 5 for k in self.smoothness) or len(self.smoothness) > 4:
             raise ValueError(f"smoothness must list up to four values of k from 1.5 to 5, not {self.smoothness}.")
-        if not 0.5 <= self.cutoff_power <= 1 or self.largest_n**self.cutoff_power > 1_000_001:
-            raise ValueError("cutoff_power must be from 0.5 to 1, with largest_n to that power at most 1,000,000.")
-        support_bounds(self.support)
+        if not 0 < self.cutoff_power <= 1 or self.largest_n**self.cutoff_power > 1_000_001:
+            raise ValueError("cutoff_power must be in (0, 1], with largest_n to that power at most 1,000,000.")
         if not self.data_file.is_file():
             raise ValueError(f"file {self.file!r} does not exist.")
 

@@ -3,8 +3,10 @@
 import re
 import runpy
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import asdict, dataclass, field, fields
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,7 +26,7 @@ OTHER_NAMES = {"n": "sample_sizes", "j": "cutoff", "b": "replications", "reps": 
 
 def parameter(default: Any, parse: Callable[[Any], Any]) -> Any:
     """A field that `parse` reads. It may be left empty only if its default is None."""
-    return field(default_factory=lambda: default, metadata={"parse": parse, "optional": default is None})
+    return field(default_factory=lambda: copy(default), metadata={"parse": parse, "optional": default is None})
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,21 @@ class Settings:
         return yaml.safe_dump({"format_version": FORMAT_VERSION, **stored}, sort_keys=False, default_flow_style=None)
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Leaves values as text for `parsing`. YAML takes 1e4 for a word, 010 for eight and [12,500] for two numbers."""
+
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> Any:
+        items = node.value
+        is_bare = all(isinstance(item, yaml.ScalarNode) and item.style is None for item in items)
+        if not (node.flow_style and is_bare and len(items) > 1):
+            return super().construct_sequence(node, deep)
+        commas = ("," if b.start_mark.index == a.end_mark.index + 1 else ", " for a, b in pairwise(items))
+        return f"[{items[0].value}{''.join(comma + item.value for comma, item in zip(commas, items[1:], strict=True))}]"
+
+
 def read_config(path: Path) -> dict[str, Any]:
     try:
-        # Every value stays text, for `parsing` to read: YAML itself takes 1e4 for a word and 010 for eight.
-        config = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        config = yaml.load(path.read_bytes(), _TextLoader) or {}
         if not isinstance(config, dict):
             raise ValueError("it must hold lines such as 'replications: 200'.")
         check_version(parsing.number(config.pop("format_version", FORMAT_VERSION)), FORMAT_VERSION)
@@ -97,7 +110,7 @@ def _cutoff(value: Any) -> Any:
         is_power = isinstance(item, str) and parsing.text(item).lower().startswith("n")
         return parsing.text(item).lower().replace(" ", "") if is_power else parsing.number(item)
 
-    cutoffs = [one(item) for item in parsing.items(value)] if "n" in str(value).lower() else parsing.counts(value)
+    cutoffs = [one(item) for item in parsing.counts(value)]
     return cutoffs[0] if len(cutoffs) == 1 else cutoffs
 
 
@@ -130,7 +143,7 @@ class Parameters(Settings):
     target: str | list[float] = parameter("paper", _target)
     basis: str = parameter("cosine", _name)
     rules: list[str] = parameter(["paper", "truncation"], lambda value: [*map(_name, parsing.items(value))])
-    sample_sizes: list[int] = parameter([5000, 10000, 15000, 20000], lambda value: sorted(parsing.counts(value)))
+    sample_sizes: list[int] = parameter([5000, 10000, 15000, 20000], parsing.sizes)
     replications: int = parameter(1000, parsing.number)
     cutoff: int | str | list[int | str] = parameter(200, _cutoff)
     seed: int = parameter(SEED, parsing.number)

@@ -17,6 +17,9 @@ def read(*settings):
         ("sample_sizes=[1000, 2000]", "sample_sizes", [1000, 2000]),
         ("sample-sizes=2000,1000", "sample_sizes", [1000, 2000]),
         ("sample_sizes=1e3 2_000", "sample_sizes", [1000, 2000]),
+        ("sample_sizes=12, 500", "sample_sizes", [12, 500]),
+        ("sample_sizes=50,100", "sample_sizes", [50, 100]),
+        ("sample_sizes=50,500,5000", "sample_sizes", [50, 500, 5000]),
         ("sample_sizes=500", "sample_sizes", [500]),
         ("cutoff=50,100,200,500", "cutoff", [50, 100, 200, 500]),
         ("cutoff=n ^ 0.5", "cutoff", "n^0.5"),
@@ -61,6 +64,8 @@ def test_other_spellings_of_the_defaults_change_nothing():
         ("replications=1e30", "whole number from 1 to"),
         ("sample_sizes=5,000", "thousands separators"),
         ("sample_sizes=2,500", "thousands separators"),
+        ("sample_sizes=12,500", "thousands separators"),
+        ("cutoff=n^0.5,1,000", "thousands separators"),
         ("sample_sizes=[]", "at least one"),
         ("rules=papr", "Did you mean 'paper'"),
         ("rules=missing.py:rule", "no file"),
@@ -113,6 +118,38 @@ def test_bad_configs(text, message, tmp_path):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(ValueError, match=message):
         read_config(tmp_path / "config.yaml")
+
+
+def configured(text, folder):
+    (folder / "config.yaml").write_text(text)
+    return Parameters.read(read_config(folder / "config.yaml"))
+
+
+@pytest.mark.parametrize("sizes", ["[12,500]", "[2,500]", "[5000, 12,500]", "[5,000, 10,000]", "12,500"])
+def test_a_config_guards_against_thousands_separators_as_set_does(sizes, tmp_path):
+    with pytest.raises(ValueError, match="thousands separators"):
+        configured(f"sample_sizes: {sizes}", tmp_path)
+
+
+@pytest.mark.parametrize("sizes", ["[12, 500]", "[12,  # small\n  500]", "\n- 12\n- 500", "['12','500']"])
+def test_a_config_lists_values_in_any_of_yamls_ways(sizes, tmp_path):
+    assert configured(f"sample_sizes: {sizes}", tmp_path).sample_sizes == [12, 500]
+
+
+def test_defaults_are_not_shared():
+    Parameters().rules.append("soft")
+    assert Parameters().rules == ["paper", "truncation"]
+
+
+@pytest.mark.parametrize(("text", "ends"), [("0,inf", [0, None]), ("-inf,0", [None, 0]), ("[null, 2.5]", [None, 2.5])])
+def test_a_support_may_be_open(text, ends):
+    assert ExtensionParameters.read({"support": text}).support == ends
+
+
+@pytest.mark.parametrize("text", ["inf,0", "0,-inf", "inf,inf", "1,0", "1"])
+def test_a_support_out_of_order_is_refused(text):
+    with pytest.raises(ValueError, match="support must"):
+        ExtensionParameters.read({"support": text})
 
 
 def test_editing_a_users_script_makes_another_run(tmp_path):
