@@ -1,15 +1,15 @@
 """The minimax-series command. Each command imports only what it needs, so that help and errors come at once."""
 
 import argparse
-import gc
 import re
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 
 from .runs import fit_command
 
-NOT_MATCHED, REFUSED, INTERRUPTED = 1, 2, 130
+NOT_MATCHED, REFUSED, CRASHED, INTERRUPTED = 1, 2, 3, 130
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -18,19 +18,27 @@ def main(arguments: list[str] | None = None) -> int:
         f" {word}" if re.fullmatch(r"-(inf|[\d.]+e.+)", word, re.I) else word for word in arguments or sys.argv[1:]
     ]
     options = _parser().parse_args(words)
-    gc.set_threshold(100_000)  # collecting while the big libraries load costs a tenth of the start-up
-    # If JupyterLab is installed, jsonschema spends a second building this parser, which notebooks never use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         return int(options.command(options))
-    except ValueError as error:
-        print(f"minimax-series: {error}", file=sys.stderr)
-    except OSError as error:
-        print(f"minimax-series: cannot use {error.filename or 'a file'}: {error.strerror or error}.", file=sys.stderr)
     except KeyboardInterrupt:
         print("\nminimax-series: interrupted. The same command resumes a study where it stopped.", file=sys.stderr)
         return INTERRUPTED
-    return REFUSED
+    except (Exception, SystemExit) as error:  # left to Python, any of these could exit as NOT_MATCHED
+        message, status = _explained(error)
+        print(f"minimax-series: {message}", file=sys.stderr)
+        return status
+
+
+def _explained(error: BaseException) -> tuple[str, int]:
+    from .runs.scripts import users_traceback
+
+    if lines := users_traceback(error):
+        return f"your code stopped with an error.\n{lines}", REFUSED
+    if isinstance(error, ValueError):
+        return str(error), REFUSED
+    if isinstance(error, OSError):
+        return f"cannot use {error.filename or 'a file'}: {error.strerror or error}.", REFUSED
+    return f"an unexpected error.\n{''.join(traceback.format_exception(error)).rstrip()}", CRASHED
 
 
 def _parser() -> argparse.ArgumentParser:

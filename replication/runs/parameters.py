@@ -1,11 +1,10 @@
 """The one definition of a run's parameters, for the command line, config files and the notebooks' cells."""
 
 import re
-import runpy
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import asdict, dataclass, field, fields
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +15,7 @@ from ..files.storage import check_version, checksum
 from ..numerics.checks import plain_name, suggestion
 from ..simulation.catalogue import parse_target
 from ..simulation.design import SEED, Design, checked_workers
-from . import parsing
+from . import parsing, scripts
 
 FORMAT_VERSION = 1
 
@@ -98,6 +97,8 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def _target(value: Any) -> str | list[int | float]:
+    if scripts.is_reference(value):
+        return _name(value)
     if not isinstance(value, str) or re.match(r"\s*[\[(\d]", parsing.text(value)):
         return parsing.numbers(value)
     name, arguments, keywords = parse_target(parsing.text(value))
@@ -116,24 +117,12 @@ def _cutoff(value: Any) -> Any:
 
 def _name(value: Any) -> str:
     """A registered name, or FILE.py:NAME for the user's own object."""
-    path, mark, name = parsing.text(value).rpartition(".py:")
-    return f"{Path(path + '.py').resolve()}:{name}" if mark else plain_name(name)
+    name = parsing.text(value)
+    return scripts.absolute(name) if scripts.is_reference(name) else plain_name(name)
 
 
-@cache
-def _script(path: str) -> dict[str, Any]:
-    if not Path(path).is_file():
-        raise ValueError(f"There is no file {path}.")
-    return runpy.run_path(path)
-
-
-def _object(name: str) -> Any:
-    path, _, attribute = name.rpartition(":")
-    if not path.endswith(".py"):
-        return name
-    if attribute not in _script(path):
-        raise ValueError(f"{path} defines no {attribute!r}.{suggestion(attribute, _script(path))}")
-    return _script(path)[attribute]
+def _object(value: Any) -> Any:
+    return scripts.load(value) if scripts.is_reference(value) else value
 
 
 @dataclass(frozen=True)
@@ -156,7 +145,8 @@ class Parameters(Settings):
 
     def study_arguments(self) -> dict[str, Any]:
         """The arguments of `run_study`."""
-        return asdict(self) | {"basis": _object(self.basis), "rules": [*map(_object, self.rules)]}
+        own = {"target": _object(self.target), "basis": _object(self.basis), "rules": [*map(_object, self.rules)]}
+        return {name: getattr(self, name) for name in Parameters.names()} | own
 
     @cached_property
     def design(self) -> Design:
@@ -165,10 +155,12 @@ class Parameters(Settings):
         return Design.checked(**arguments)
 
     def identity(self) -> dict[str, Any]:
-        identity = asdict(self)
+        identity = super().identity()
         del identity["workers"], identity["scheduler"]
-        scripts = sorted({name.rpartition(":")[0] for name in [self.basis, *self.rules] if ".py:" in name})
-        return identity | ({"scripts": [checksum(Path(script)) for script in scripts]} if scripts else {})
+        named = [str(self.target), self.basis, *self.rules]
+        files = sorted({scripts.script_of(name) for name in named if scripts.is_reference(name)}, key=str)
+        files += [neighbour for file in files for neighbour in scripts.neighbours(file)]
+        return identity | ({"scripts": [*map(checksum, files)]} if files else {})
 
     @property
     def example_size(self) -> int:

@@ -150,11 +150,3 @@ def test_a_support_may_be_open(text, ends):
 def test_a_support_out_of_order_is_refused(text):
     with pytest.raises(ValueError, match="support must"):
         ExtensionParameters.read({"support": text})
-
-
-def test_editing_a_users_script_makes_another_run(tmp_path):
-    script = tmp_path / "mine.py"
-    script.write_text("def half(estimates):\n    return estimates.theta / 2\n")
-    before = read(f"rules=paper,{script}:half").identity()
-    script.write_text("def half(estimates):\n    return estimates.theta / 3\n")
-    assert read(f"rules=paper,{script}:half").identity() != before

@@ -1,0 +1,96 @@
+import sys
+
+import numpy as np
+import pytest
+
+from replication import run_study
+from replication.runs import commands
+from replication.runs.parameters import Parameters
+
+SMALL = "sample_sizes=100 replications=3 cutoff=10"
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a user's files into code/, which is not the working folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(commands, "execute_all", lambda *_: ())
+
+    def write(name, text):
+        (tmp_path / "code" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "code" / name).write_text(text)
+
+    return write
+
+
+def study(**given):
+    parameters = Parameters.read({"sample_sizes": 100, "replications": 3, "cutoff": 10} | given)
+    return parameters.identity(), run_study(**parameters.study_arguments()).results.ise
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "from helper import SHARE\ndef part(estimates):\n    return SHARE * estimates.theta",
+        "def part(estimates):\n    import helper\n    return helper.SHARE * estimates.theta",
+    ],
+    ids=["at the top", "inside the rule"],
+)
+def test_a_rule_imports_its_neighbours_and_sees_every_edit(rule, write):
+    write("mine.py", rule)
+    write("helper.py", "from constants.shares import SHARE")
+    write("constants/shares.py", "SHARE = 0")
+    before, _ = study(rules="code/mine.py:part")
+    write("constants/shares.py", "SHARE = 1")
+    after, errors = study(rules="code/mine.py:part")
+    assert after != before
+    np.testing.assert_allclose(errors, study(rules="keep_all")[1])
+
+
+def test_editing_a_script_makes_another_run_and_editing_a_stranger_does_not(write):
+    write("mine.py", "def part(estimates):\n    return estimates.theta / 2")
+    identity, errors = study(rules="code/mine.py:part")
+    write("other.py", "")
+    assert study(rules="code/mine.py:part")[0] == identity
+    write("mine.py", "def part(estimates):\n    return estimates.theta / 3")
+    edited, new_errors = study(rules="code/mine.py:part")
+    assert edited != identity
+    assert (new_errors != errors).all()
+
+
+@pytest.mark.parametrize(("code", "named"), [("stats.beta(2, 5)", "beta(2, 5)"), ("[1, 0.4]", "[1, 0.4]")])
+def test_a_target_comes_from_a_file(code, named, write):
+    write("mine.py", f"from scipy import stats\nhump = {code}")
+    identity, errors = study(target="code/mine.py:hump")
+    assert len(identity["scripts"]) == 1
+    np.testing.assert_allclose(errors, study(target=named)[1])
+
+
+@pytest.mark.parametrize(
+    ("setting", "code", "shown"),
+    [
+        ("rules", "def own(estimates):\n    return estimates.thetta", "AttributeError"),
+        ("rules", "def own(estimates):\n    return estimates.theta.reshape(7, 3)", "ValueError"),
+        ("rules", "import sys\nsys.exit(1)", "SystemExit"),
+        ("rules", "\ndef own(estimates)", "SyntaxError"),
+        ("rules", "\nimport absent_neighbour", "ModuleNotFoundError"),
+        ("basis", "def own(x, terms):\n    return 1 / 0", "ZeroDivisionError"),
+        ("target", "class Own:\n    pdf = cdf = lambda self, x: missing\nown = Own()", "NameError"),
+    ],
+)
+def test_an_error_in_a_users_file_shows_its_line_and_none_of_ours(setting, code, shown, write, command):
+    write("mine.py", code)
+    status, output = command("replicate", "--set", f"{setting}=code/mine.py:own {SMALL}")
+    assert status == 2
+    assert 'mine.py", line 2' in output
+    assert code.splitlines()[1].strip() in output
+    assert shown in output
+    assert all("mine.py" in line for line in output.splitlines() if line.startswith("  File"))
+
+
+def test_a_fault_of_ours_is_not_taken_for_a_mismatch(command, monkeypatch):
+    monkeypatch.setattr(commands, "run_study", None)
+    status, output = command("replicate")
+    assert status == 3
+    assert "Traceback" in output
