@@ -15,7 +15,10 @@
 # %%
 import numpy as np
 
-from replication.notebook import GUIDE, TRUTH, new_figure, start
+from replication import get_target
+from replication.exhibits.coefficient_plots import under_the_envelope
+from replication.notebook import TRUTH, log_scale, new_figure, start
+from replication.simulation.rates import class_constants
 
 # %% tags=["parameters"]
 run, p = start(
@@ -55,11 +58,30 @@ print("first coefficients:", theta[:15].round(3) + 0)
 print(f"largest gap between the two: {np.abs(on_the_grid - theta).max():.6f}")
 
 # %% [markdown]
-# The paper's design density (30) has $\theta_1 = 1$ and nine other nonzero coefficients, of sizes
-# $A/2^2, A/3^2, \dots, A/10^2$ with $A = 2$. They are shuffled on purpose: the fourth largest
-# coefficient sits at $j = 11$, and the fifth at $j = 14$.
+# ## The design density
 #
-# The next figure shows the target, and what remains of it when the series stops early.
+# The paper tries its estimator on one density, (30). It has $\theta_1 = 1$ and nine other nonzero coefficients, of sizes
+# $A/2^2, A/3^2, \dots, A/10^2$ with $A = 2$. Here they are as §5.1 lists them. The library calls this target `"paper"`.
+
+# %%
+A = 2
+design = np.zeros(15)
+design[1 - 1] = 1
+design[2 - 1] = A / 2**2
+design[3 - 1] = A / 3**2
+design[5 - 1] = A / 10**2
+design[7 - 1] = A / 7**2
+design[8 - 1] = A / 8**2
+design[11 - 1] = A / 4**2  # the fourth largest
+design[13 - 1] = A / 6**2
+design[14 - 1] = A / 5**2  # the fifth largest
+design[15 - 1] = A / 9**2
+
+print("the library agrees:", np.allclose(design, get_target("paper").truth("cosine", 15).theta))
+
+# %% [markdown]
+# They are shuffled on purpose, so that a series which stops early misses some large ones. The next figure shows the
+# target of the parameters, and what remains of it after 3 and after 11 terms.
 
 # %%
 figure, ax = new_figure("x", "density")
@@ -78,7 +100,8 @@ run.show(figure, "target_density")
 #
 # $$E \int (\hat f_m - f)^2 = \sum_{j \le m} \frac{\mathrm{Var}\, \phi_j(X)}{n} + \sum_{j > m} \theta_j^2. \qquad (19)$$
 #
-# Keeping a term costs its variance, about $1/n$. Dropping it costs $\theta_j^2$ in squared bias.
+# Dropping a term costs $\theta_j^2$ in squared bias. Keeping it costs its variance, which is at most $\max f / n$. For a cosine that
+# is near $1/n$. For a local function, such as a Haar wavelet, it is near $f(x)/n$ at the place $x$ where the function lives.
 
 # %%
 j = np.arange(1, J + 1)
@@ -91,13 +114,18 @@ assert np.isclose(mise.min(), truth.linear_mise(n, best))
 print(f"best cutoff at n = {n:,}: {best} terms, with MISE {mise.min():.5f}")
 print(f"all {J} terms: MISE {mise[-1]:.5f}")
 
+# %% [markdown]
+# A logarithmic axis cannot show zero. So the variance starts at the second term, and the bias ends where nothing is left out.
+
 # %%
 figure, ax = new_figure("terms kept, m", "contribution to the MISE")
-ax.plot(j, squared_bias, "--", label="squared bias")
-ax.plot(j, variance, ":", label="variance")
+biased = squared_bias > 1e-12
 ax.plot(j, mise, label="MISE", **TRUTH)
-ax.plot(best, mise.min(), "ko", label="best cutoff")
-ax.set(xscale="log", yscale="log", ylim=(0.5 / n, 2 * mise.max()))
+ax.plot(j[biased], squared_bias[biased], ".--", label="squared bias")
+ax.plot(j[1:], variance[1:], ":", label="variance")
+ax.plot(best, mise.min(), "ko", label=f"best cutoff, m = {best}")
+log_scale(ax, "xy")
+ax.set_ylim(0.5 / n, 2 * mise.max())
 run.show(figure, "bias_variance")
 
 # %% [markdown]
@@ -116,58 +144,122 @@ run.show(figure, "bias_variance")
 # The first condition allows any order. The second stops the large coefficients from hiding
 # arbitrarily far out, where no finite series would find them. A larger $k$ means a sparser class.
 #
-# For a given $k$ we can compute the least constants that work over the first $J$ terms.
+# With only ten terms, the paper's design is in fact *exactly* sparse. It lies in the class for every $k$, given large enough
+# constants, and was built to touch the envelope $A j^{-k}$ at $k = 2$. For a given $k$ we can compute the least constants that work over
+# the first $J$ terms.
 
 # %%
 k = 2
-size = np.where(np.abs(theta) > 1e-10, np.abs(theta), 0)  # smaller ones are rounding error
-sorted_size = np.sort(size)[::-1]
-A = (sorted_size * j**k).max()
-C = (squared_bias * j ** (2 * k - 1))[squared_bias > 1e-12].max(initial=0)
+size = np.abs(theta)
+A = (np.sort(size)[::-1] * j**k).max()
+C = (squared_bias * j ** (2 * k - 1))[:-1].max()
 
-print(f"with k = {k}: A = {A:.4g} and C = {C:.4g}")
+assert np.allclose((A, C), class_constants(theta, k, truth.tail), atol=1e-6)
+print(f"with k = {k}: A = {A:.4g} and C = {round(C, 4):.4g}")
 print(f"without sorting, A would have to be {(size * j**k).max():.4g}")
 
 # %% [markdown]
-# Below, the dashed line is the envelope $A j^{-k}$. Coefficients may break through it in their natural order
+# Below, the dashed line is the envelope. Coefficients may break through it in their natural order
 # (left), but not once they are sorted (right). Zeros are not drawn.
 
 # %%
-figure, axes = new_figure("", "size of the coefficient", columns=2, height=2.8, sharey=True)
-last = max(20, np.flatnonzero(size).max() + 1)
-for ax, values, xlabel in zip(axes, [size, sorted_size], ["position j", "rank j"], strict=True):
-    ax.loglog(j[values > 0], values[values > 0], "o", label="coefficients")
-    ax.plot(j[:last], A / j[:last] ** k, label=f"$A j^{{-{k}}}$", **GUIDE)
-    ax.set_xlabel(xlabel)
-run.show(figure, "coefficients")
+run.show(under_the_envelope(theta, A, k), "coefficients")
 
 # %% [markdown]
 # ## Is it a density, and is it in the class?
 #
 # A series has mass $\theta_1$, since every other basis function integrates to zero. Positivity has to be
 # checked, and for the paper's design it is what limits $A$. Membership over finitely many terms always
-# holds for *some* constants, so the real test is whether they stay put when we look four times as far.
+# holds for *some* constants, so the real test is whether **both** stay put when we look four times as far.
+# If one grows, then either $k$ is too large for this density, or $J$ has not yet reached its large terms.
 
 # %%
-place, lowest = f.curve.lowest()
-further = f.truth(Phi, 4 * J).theta
-far_A = (np.sort(np.abs(further))[::-1] * np.arange(1, 4 * J + 1) ** k).max()
+print(f"mass {theta[0]:.6f}, least value on the grid {f.pdf(x).min():.4f}")
 
-print(f"mass: {f.curve.integral(1):.9f}")
-print(f"least value: {max(lowest, 0):.5f}, at x = {place:.3f}")
-print(f"A over {J} terms: {A:.4g}, and over {4 * J} terms: {far_A:.4g}")
-print("the envelope holds." if far_A < 1.1 * A else f"A grows: k = {k} looks too large here.")
+further = f.truth(Phi, 4 * J)
+for name, near, far in zip("AC", (A, C), class_constants(further.theta, k, further.tail), strict=True):
+    verdict = "stays put" if far < 1.1 * near + 0.01 else "grows"
+    print(f"{name} {verdict}: {near:,.2f} over {J} terms, and {far:,.2f} over {4 * J}")
 
 # %% [markdown]
 # For the paper's design the constant is the $A = 2$ that it was built with. Without sorting it would be
 # far larger, so a method that trusts the natural order sees a much rougher density than is really there.
-# That gap is what the paper's estimator exploits. To try it we need samples, which notebook 2 draws.
+# That gap is what the paper's estimator exploits.
 #
-# ## Try changing this
+# ## What the class is for
 #
-# - Set `target = "steps"`. A jump makes cosine coefficients fall like $1/j$, so $A$ keeps growing until you set `k = 1`.
-# - Keep `"steps"` and set `basis = "haar"`. Sparsity belongs to a density *and* a basis.
-# - Set `target = "paper(A=3)"`, and read why it is refused.
+# An estimator is judged by its *worst* MISE over the class, and the *minimax* risk is the least worst case that any estimator can
+# have (Definition 2.3). The paper makes two claims about it. It is of order $n^{-(2k - 1)/(2k)}$ (Theorem 3.2), which follows from counting the
+# members of the class that can be told apart (Theorem 3.1). And thresholding comes within a logarithm of it, without being told $k$ (Theorem 4.2).
+#
+# The theory notebooks compute all three: [the count](theory/A_entropy.ipynb), [the minimax rate](theory/B_minimax.ipynb) and
+# [the estimator's bound](theory/C_the_proof.ipynb). First we build the estimator and try it. For that we need samples.
+
+# %% [markdown]
+# ## Exercises
+#
+# The solutions continue from the cells above, with the default parameters. To see another density, edit the parameters at the top
+# and run all cells, or use `make replicate ONLY=01 SET="target=claw basis=haar"`.
+
+# %% [markdown]
+# **1. A straight line (derivation).** Find the cosine coefficients of $f(x) = 2x$. Is it exactly sparse? What is the largest $k$ for which it is in the class?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# Write $\omega = \pi (j - 1)$, and integrate by parts. The sine vanishes at both ends, so for $j \ge 2$
+#
+# $$\theta_j = 2 \sqrt 2 \int_0^1 x \cos(\omega x)\, dx = - \frac{2 \sqrt 2}{\omega} \int_0^1 \sin(\omega x)\, dx = \frac{2 \sqrt 2 (\cos \omega - 1)}{\omega^2}.$$
+#
+# That is $-4 \sqrt 2 / \omega^2$ for every even $j$, and zero for odd $j$. Infinitely many are nonzero, and they fall like $j^{-2}$, so $k = 2$.
+# A line is as smooth as can be. What limits $k$ is its slope at the two ends, where every cosine is flat (§4.3).
+#
+# ```python
+# omega = np.pi * np.arange(1, 50)
+# line = get_target("beta(2, 1)").truth("cosine", 50).theta
+# assert np.allclose(line[1:], 2 * np.sqrt(2) * (np.cos(omega) - 1) / omega**2)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **2. Jumps.** The target `"steps"` has two jumps. Is it in the class with $k = 2$ for cosines? With $k = 1$? Haar wavelets are steps themselves: do they rescue $k = 2$?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# A jump makes cosine coefficients fall like $1/j$, so $A$ grows at $k = 2$ and both constants stay put at $k = 1$. In the Haar basis only two
+# coefficients at each level are nonzero, and $A$ stays put even at $k = 2$. But they sit ever further out, and $C$ grows sixteenfold
+# when $J$ grows fourfold. Sparsity belongs to a density *and* a basis, and [the tail condition bites](theory/A_entropy.ipynb#The-tail-condition-bites).
+#
+# ```python
+# def growth(basis, k):
+#     near, far = (get_target("steps").truth(basis, terms) for terms in (200, 800))
+#     return np.divide(class_constants(far.theta, k, far.tail), class_constants(near.theta, k, near.tail))
+#
+#
+# assert growth("cosine", 2)[0] > 3
+# assert np.allclose(growth("cosine", 1), [1, 1])
+# assert np.allclose(growth("haar", 2), [1, 16], rtol=0.02)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **3. Room to spare.** The paper chooses $A = 2$ so that its design is nonnegative. How large could $A$ be?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# The design is $1 + A g(x)$ for a fixed $g$, and it reaches zero at $A = -1 / \min g$. That is 2.607. The library refuses `"paper(A=2.61)"`, and says why.
+#
+# ```python
+# g = np.sqrt(2) * np.cos(np.pi * np.outer(x, np.arange(1, 15))) @ design[1:] / 2
+# assert round(-1 / g.min(), 3) == 2.607
+# assert 0 < get_target("paper(A=2.6)").pdf(x).min() < 0.005
+# ```
+#
+# </details>
 
 # %% [markdown]
 # [← Start here](00_start_here.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Drawing samples →](02_sampler.ipynb)

@@ -58,7 +58,7 @@ print("they agree to 1e-12:", np.abs(design_cdf(x) - design.cdf(x)).max() < 1e-1
 
 
 # %% [markdown]
-# Every target has such an `f.cdf`. Its inverse has no closed form, but $F$ never falls, so bisection
+# Every target has such an `f.cdf`. Its inverse seldom has a closed form, but $F$ never falls, so bisection
 # finds it: halve the interval fifty times, always keeping the half in which $F$ crosses $u$.
 
 # %%
@@ -130,10 +130,10 @@ print("a distorted one: ", ks_test(f.ppf(u**1.04), f.cdf))
 # A correct sampler gives $p < 0.05$ for one seed in twenty. The distorted one misplaces only 1.4% of the probability,
 # and with this many draws it is rejected at any seed.
 #
-# ## The paper's Figure 1
+# ## The draws against the target
 #
-# Here is the target over a histogram of the same 100,000 draws. The paper's text says 10,000; the author's
-# notebook, which drew its figure, takes 100,000, and we follow that.
+# Here is the target over a histogram of the same 100,000 draws. When the target is the paper's design, this is its Figure 1.
+# The paper's text says 10,000 draws; the author's notebook, which drew the figure, takes 100,000, and we follow that.
 
 # %%
 heights, edges = np.histogram(draws, bins=80, range=(0, 1), density=True)
@@ -147,13 +147,77 @@ expected = np.diff(f.cdf(edges)) / np.diff(edges)
 print(f"tallest bar: {heights.max():.3f}, expected {expected[heights.argmax()]:.3f}")
 
 # %% [markdown]
-# We can now draw as many samples as we like. Notebook 3 turns one of them into an estimate.
+# We can now draw as many samples as we like. The minimax risk is a worst case over many densities, and the
+# [theory notebooks](theory/B_minimax.ipynb) draw from the hard ones in just this way. The next notebook turns one sample into an estimate.
+
+# %% [markdown]
+# ## Exercises
 #
-# ## Try changing this
+# The solutions continue from the cells above, with the default parameters. To draw from another density, edit the parameters at the top
+# and run all cells, or use `make replicate ONLY=02 SET="target=claw seed=1"`.
+
+# %% [markdown]
+# **1. An inverse by hand (derivation).** Find $F^{-1}$ for the density $f(x) = 1 + a(2x - 1)$, with $0 < a \le 1$. Check it against bisection.
 #
-# - Set `target = "claw"`. Can you find its five spikes in the distribution function?
-# - Replace `1.04` by `1.005`. How many draws would the test need to notice?
-# - Change `seed`, and watch the first $p$-value wander over $[0, 1]$.
+# <details>
+# <summary>Solution</summary>
+#
+# Here $F(x) = (1 - a) x + a x^2$. Setting that to $u$ gives a quadratic, whose root in $[0, 1]$ is
+#
+# $$F^{-1}(u) = \frac{\sqrt{(1 - a)^2 + 4 a u} - (1 - a)}{2a}.$$
+#
+# At $a = 1$ this is $\sqrt u$: the larger of two uniform draws.
+#
+# ```python
+# levels = np.linspace(0.01, 0.99, 99)
+# for a in (0.3, 1):
+#     by_hand = (np.sqrt((1 - a) ** 2 + 4 * a * levels) - (1 - a)) / (2 * a)
+#     assert np.allclose(by_hand, invert(lambda x: (1 - a) * x + a * x**2, levels))
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **2. A subtler fault.** Replace `1.04` by `1.005`. Roughly how many draws does the test need to notice? It rejects at 5% when $\sqrt n D > 1.36$.
+#
+# <details>
+# <summary>Solution</summary>
+#
+# The faulty draws have $F(X) = U^a$, whatever the target. So $D$ tends to the largest gap between $u$ and $u^a$, which for $a$ near 1 is
+# $(a - 1)/e = 0.0018$. That alone reaches the bar at $n = (1.36 / 0.0018)^2$, a little over half a million. With two million draws it is plain.
+#
+# ```python
+# levels = np.linspace(0, 1, 10_001)
+# gap = (levels - levels**1.005).max()
+# assert np.isclose(gap, 0.005 / np.e, rtol=0.01)
+# assert 500_000 < (1.36 / gap) ** 2 < 600_000
+#
+# faulty = np.random.default_rng(p.seed).random(2_000_000) ** 1.005
+# assert ks_test(faulty, lambda u: u).endswith("p = 0.000")
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **3. Another way.** Rejection sampling throws points uniformly into a box around the density, and keeps the $x$ of those under the curve. Write it for the paper's design. What share does it keep?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# The area under the curve is 1, so the share is one over the height of the box. The design peaks at $f(0) = 2.55$, which gives 39%.
+# No $F$ is needed, but each draw costs about five random numbers where the inverse transform takes one.
+#
+# ```python
+# height = design.pdf(0.0)
+# across, up = np.random.default_rng(p.seed).random((2, 100_000))
+# accepted = across[up * height < design.pdf(across)]
+#
+# assert round(float(height), 2) == 2.55
+# assert abs(len(accepted) / 100_000 - 1 / height) < 0.005
+# assert float(ks_test(accepted, design.cdf).split()[-1]) > 0.001
+# ```
+#
+# </details>
 
 # %% [markdown]
 # [← The target density](01_target_density.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The threshold λ →](03_lambda.ipynb)

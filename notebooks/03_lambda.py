@@ -3,7 +3,7 @@
 #
 # [← Drawing samples](02_sampler.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The P-algorithm →](04_p_algorithm.ipynb)
 #
-# *Beside the paper: §4.1 (equations 20–23) and §4.2 (equations 25–28, Theorem 4.1).*
+# *Beside the paper: §4.1 (equations 20–23) and §4.2 (equations 25–28, Condition A and Theorem 4.1).*
 #
 # The paper's estimator takes a long series, and keeps a coefficient only if its size is at least
 #
@@ -17,7 +17,8 @@ import numpy as np
 from scipy.special import ndtri  # the normal quantile function
 
 from replication import estimate_density, run_study
-from replication.notebook import BLUE, GREY, GUIDE, PALE, VERMILION, new_figure, start
+from replication.exhibits.coefficient_plots import draw_selection
+from replication.notebook import BLUE, PALE, VERMILION, new_figure, start
 
 # %% tags=["parameters"]
 run, p = start(
@@ -51,12 +52,19 @@ phi = series.evaluate(X, J)
 theta_hat, v_hat = phi.mean(axis=0), phi.var(axis=0)
 
 theta = f.truth(series, J).theta
-misses = np.abs(theta_hat - theta)[1:] > 1.96 * np.sqrt(v_hat[1:] / n)
+misses = np.abs(theta_hat - theta) > 1.96 * np.sqrt(v_hat / n) + 1e-12
+thin = np.count_nonzero(phi, axis=0) < 30
 print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors off")
+if (misses & thin).any():
+    print(f"{(misses & thin).sum()} of those rest on fewer than 30 observations")
 
 
 # %% [markdown]
-# A $t$-test on each would let in about one in twenty of the coefficients that are really zero. These are the ones
+# We expect about one miss in twenty, provided that each mean rests on many observations. Cosines use the whole sample. A Haar
+# wavelet uses only the points in its own short interval. Where the density is low there may be none, and then $\hat v_j = 0$ and any error at all
+# is a miss. That is one reason to set the bar by the *largest* variance, as (28) does.
+#
+# So a $t$-test on each coefficient would let in about one in twenty of those that are really zero. These are the ones
 # with the largest errors, and their number grows with $J$. We need a bar that *all* the errors stay under.
 # But first, why a threshold at all?
 #
@@ -121,7 +129,8 @@ run.show(figure, "soft_and_hard")
 #
 # $$\lambda_\alpha = \Phi^{-1} \left( 1 - \frac{\alpha}{2J} \right) \max_j \sqrt{\frac{\hat v_j}{n}}.$$
 #
-# The quantile grows only like $\sqrt{2 \ln J}$. That is why a very long series costs so little.
+# The quantile grows only like $\sqrt{2 \ln J}$, whereas keeping every term costs a variance that grows like $J$. So a long series is
+# affordable. It is not free, since a higher bar also drops real coefficients: exercise 2 measures that.
 
 # %%
 for terms in [1, 200, 1_000_000]:
@@ -139,14 +148,15 @@ for terms in [1, 200, 1_000_000]:
 # uses it all up. Multiply $z$ by $\sqrt{\ln J}$, and the tail is $e^{-\ln^2 J} = J^{-\ln J}$. When $J = n^p$, this falls faster than
 # any power of $n$. The normal approximation is too rough to prove it, so the paper uses Talagrand's inequality.
 # Theorem 4.1 gets $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ for all large $n$. It also needs basis functions that are not too tall:
-# $\max \phi_j^2 \le n / \ln n$. Cosines always qualify, while Legendre polynomials need $p < 1$.
+# $\max \phi_j^2 \le n / \ln n$ ([Condition A](theory/C_the_proof.ipynb#Condition-A)(iii)). Cosines always qualify, while Legendre polynomials need $p < 1$.
 #
-# The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is the $\ln^2 n$ in the rate of Theorem 4.2.
+# The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is the $\ln^2 n$ by which Theorem 4.2 falls short of the
+# minimax rate of Theorem 3.2. A later notebook follows [both proofs step by step](theory/C_the_proof.ipynb#Theorem-4.1-step-by-step).
 #
-# ## Equation (28), factor by factor
+# ## The threshold factor by factor
 #
 # One piece remains: the odd-looking probability. At $z = \sqrt{2 \ln J}$, the normal density divided by $z$
-# approximates the tail, and equals $1 / (2 J \sqrt{\pi \ln J})$. The paper takes half of that. So its quantile is
+# approximates the tail (Lemma C.2), and equals $1 / (2 J \sqrt{\pi \ln J})$. The paper takes half of that. So its quantile is
 # just above $\sqrt{2 \ln J}$, which is the property that the proof uses.
 
 # %%
@@ -177,18 +187,14 @@ print("kept: j =", *np.flatnonzero(kept) + 1)
 # ## What is kept, and what is dropped
 #
 # Each dot is the size of one sample coefficient, and each ring is a true coefficient larger than one standard
-# error. A ring well below the dashed line is a term that is worth its variance, and is dropped all the same.
+# error, labelled with its $j$. A ring well below the dashed line is a term that is worth its variance, and is dropped all the same.
 
 # %%
-j = np.arange(1, J + 1)
-real = np.abs(theta) > standard_error
-figure, ax = new_figure("position j", "size of the coefficient", height=3.4)
-ax.plot(j[~kept], np.abs(theta_hat[~kept]), ".", color=GREY, label="dropped")
-ax.plot(j[kept], np.abs(theta_hat[kept]), "o", color=VERMILION, label="kept")
-ax.plot(j[real], np.abs(theta[real]), "ko", fillstyle="none", ms=8, mew=0.7, label="true")
-ax.axhline(lam, label="λ", **GUIDE)
-ax.set(xscale="log", yscale="log", ylim=(standard_error / 10, 2 * max(1, lam)))
+figure, ax = new_figure("", "", height=3.4)
+draw_selection(ax, theta_hat, kept, lam, theta, standard_error)
 run.show(figure, "kept_and_dropped")
+
+real = np.abs(theta) > standard_error
 print(f"{real.sum()} true coefficients exceed a standard error; {(real & ~kept).sum()} are dropped")
 
 # %% [markdown]
@@ -198,33 +204,96 @@ print(f"{real.sum()} true coefficients exceed a standard error; {(real & ~kept).
 # error and both thresholds.
 
 # %%
+rules = ["paper", "moderate_deviation"]  # the thresholds of (28), and of α = 0.05
 B = min(p.replications, 1000)
-study = run_study(f, n, B, J, series, ["paper", "moderate_deviation"], p.seed)
-results = study.results.assign(covered=lambda r: r.largest_error < r.threshold)
-coverage = results.groupby("rule", sort=False)[["largest_error", "threshold", "covered"]].mean()
-run.table(coverage.add_prefix("mean "), "coverage")
+study = run_study(p.design.target, p.example_size, B, p.example_cutoff, p.design.basis, rules, p.seed)
+
+errors = study.results.largest_error.to_numpy()[:B]  # both rules see the same samples
+thresholds = study.results.threshold.to_numpy().reshape(2, B)
+coverage = {
+    "rule": rules,
+    "mean largest error": errors.mean(),
+    "mean threshold": thresholds.mean(axis=1),
+    "share covered": (errors < thresholds).mean(axis=1),
+}
+run.table(coverage, "coverage")
 
 # %%
 figure, ax = new_figure("largest coefficient error", "replications", height=2.6)
-errors = results.query("rule == 'paper'").largest_error
 ax.stairs(*np.histogram(errors, 30), fill=True, color=PALE, label="largest error")
-ax.axvline(coverage.threshold.iloc[1], color=BLUE, ls="--", label=r"mean $\lambda_{0.05}$")
-ax.axvline(coverage.threshold.iloc[0], color=VERMILION, label="mean λ of (28)")
+ax.axvline(thresholds[1].mean(), color=BLUE, ls="--", label="mean λ at α = 0.05")
+ax.axvline(thresholds[0].mean(), color=VERMILION, label="mean λ of (28)")
 ax.set_xlim(left=0)
 run.show(figure, "coverage")
 
 # %% [markdown]
 # In the paper's design, $\lambda_{0.05}$ does about what it promises, and the paper's λ is never even
 # approached. That safety is what the proof needs. It has a cost in finite samples, since real coefficients
-# of five or six standard errors are thrown away. Notebook 6, which is our extension, measures that cost.
+# of five or six standard errors are thrown away. You can [move λ by hand](explore.ipynb), and
+# [our first extension](extensions/06_rules_and_kernels.ipynb) measures the cost.
 #
-# The selected series still need not be a density. Notebook 4 mends that.
+# The selected series still need not be a density. The next notebook mends that.
+
+# %% [markdown]
+# ## Exercises
 #
-# ## Try changing this
+# The solutions continue from the cells above, with the default parameters. To see another λ, edit the parameters at the top
+# and run all cells, or use `make replicate ONLY=03 SET="basis=haar cutoff=64"`.
+
+# %% [markdown]
+# **1. Hard thresholding as a penalty (derivation).** The LASSO charges $\lambda |b|$. Charge instead a flat $\lambda^2 / 2$ for every $b \ne 0$. Which estimator results?
 #
-# - Set `cutoff = 50`, then `500`. Ten times as many terms raise λ by about half.
-# - Set `sample_sizes = [50]`. Now λ exceeds 1, and only the rule about the constant leaves any estimate.
-# - Set `basis = "haar"`. The variances now differ widely, and $\max_j \hat v_j$ makes every term pay for the noisiest.
+# <details>
+# <summary>Solution</summary>
+#
+# The problem still separates. For one coefficient, $b = 0$ costs $\hat\theta^2 / 2$. Any other $b$ pays the flat charge, so the best of them is $b = \hat\theta$,
+# which costs $\lambda^2 / 2$ in all. Keeping is cheaper when $|\hat\theta| > \lambda$, and that is (21). On an orthonormal basis the paper's
+# estimator is therefore best-subset selection, which is out of reach in most other problems.
+#
+# ```python
+# b = np.arange(-300, 301) / 100
+# cost = (b[:, None] - b) ** 2 / 2 + (b[:, None] != 0) / 2
+# no_tie = np.abs(b) != 1
+# assert np.array_equal(b[cost.argmin(axis=0)][no_tie], hard(b, 1)[no_tie])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **2. The price of a long series.** In the paper's design every coefficient past $j = 15$ is zero. What happens to λ, and to the MISE, when $J$ goes from 50 to 500?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# λ rises by a little over half, and the MISE about doubles. None of the 450 extra terms is ever kept. The loss is all in real coefficients
+# that no longer clear the bar.
+#
+# ```python
+# both = run_study("paper", 20_000, 200, [50, 500], rules="paper")
+# short, long = both.summary().itertuples()
+# assert 1.5 < long.threshold / short.threshold < 1.6
+# assert 1.8 < long.mise / short.mise < 2.3
+# assert all(both.results.largest_error < both.results.threshold)  # so no zero is kept
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **3. Too few draws.** With cosines and $J = 200$, below what $n$ does λ exceed 1? What is the estimate then?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# λ is 7.886 standard errors, and a cosine's variance is near 1, so $\lambda > 1$ once $n$ is below about $7.886^2 = 62$. The largest of 200 sample variances is somewhat
+# above 1, which makes it about 75. Even $\theta_1 = 1$ would then be dropped. That is why §4.1 always keeps the constant, and the estimate is the uniform density.
+#
+# ```python
+# small = run_study("paper", [60, 95], 200, rules="paper").summary()
+# assert small.threshold[0] > 1 > small.threshold[1]
+# assert small.terms[0] == 1
+# ```
+#
+# </details>
 
 # %% [markdown]
 # [← Drawing samples](02_sampler.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The P-algorithm →](04_p_algorithm.ipynb)

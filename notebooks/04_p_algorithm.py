@@ -12,7 +12,8 @@
 import numpy as np
 
 from replication import estimate_density, get_target, project
-from replication.notebook import BLUE, GUIDE, PALE, TRUTH, VERMILION, new_figure, rule_style, start
+from replication.exhibits.projection_plot import gajek_rounds
+from replication.notebook import GUIDE, TRUTH, log_scale, new_figure, rule_style, start
 
 # %% tags=["parameters"]
 run, p = start(
@@ -44,10 +45,10 @@ print(f"mass {f_tilde.mean():.6f}, least value {f_tilde.min():.3f}")
 
 
 # %% [markdown]
-# ## Gajek's iteration
+# ## Clip and lower
 #
 # Clipping at zero removes the negative part, and so adds mass. Subtracting the excess everywhere restores the mass,
-# and makes some values negative again. Definition 4.1 alternates the two:
+# and makes some values negative again. Gajek's P-algorithm, Definition 4.1, alternates the two:
 #
 # 1. Clip: $f_{k+1} = \max(0, f_k)$, and integrate it to get $C_{k+1}$. Stop if $C_{k+1} = 1$.
 # 2. Lower: $f_{k+2} = f_{k+1} - (C_{k+1} - 1)$.
@@ -65,18 +66,11 @@ excess = [np.maximum(f, 0).mean() - 1 for f in rounds]
 print(f"{len(rounds) - 1} rounds; excess mass in the first three:", np.round(excess[:3], 5))
 
 # %% [markdown]
-# Each panel zooms in on the right tail in one round. The shaded area is what clipping adds, so it is the excess
-# $C - 1$. The dashed curve is the result of lowering, and the next round starts from it.
+# The first panel shows the whole series, and the density that it ends as. The others enlarge the boxed dip in the first two rounds. The shaded
+# area is what clipping adds there. The dashed curve is the result of lowering, and the next round starts from it.
 
 # %%
-figure, axes = new_figure("x", "density", columns=3, height=2.5, sharey=True)
-for k, (ax, before, after) in enumerate(zip(axes, rounds, rounds[1:], strict=False)):
-    ax.fill_between(x[::20], np.minimum(before[::20], 0), color=PALE, label="added by clipping")
-    ax.plot(x, before, color=BLUE, label="before")
-    ax.plot(x, after, "--", color=VERMILION, label="after clipping and lowering")
-    ax.axhline(0, color="black", linewidth=0.5)
-    ax.set(xlim=(0.6, 1), ylim=(1.1 * f_tilde.min(), -f_tilde.min()), title=f"round {k + 1}")
-run.show(figure, "p_algorithm_steps")
+run.show(gajek_rounds(x, rounds), "p_algorithm_steps")
 
 # %% [markdown]
 # ## Where it ends
@@ -103,9 +97,10 @@ print(f"c = {example.shift:.7f} from the library, which integrates exactly betwe
 
 # %%
 figure, ax = new_figure("round", "excess mass", height=2.6)
-ax.semilogy(np.arange(1, len(excess)), excess[:-1], "o-", label="Gajek's step")
-ax.semilogy(np.arange(1, len(newton_excess) + 1), newton_excess, "s--", label="Newton's step")
+ax.plot(np.arange(1, len(excess)), excess[:-1], "o-", label="Gajek's step")
+ax.plot(np.arange(1, len(newton_excess) + 1), newton_excess, "s--", label="Newton's step")
 ax.locator_params(axis="x", integer=True)
+log_scale(ax, "y")
 run.show(figure, "p_algorithm_convergence")
 
 # %% [markdown]
@@ -128,7 +123,8 @@ print(f"shift for the series (1, 1.2, 0.9): {project([1, 1.2, 0.9]).shift:.9f}")
 #
 # $$\int (\tilde f - f)^2 \ge \int (f^\ast - f)^2 + \int (f^\ast - \tilde f)^2.$$
 #
-# The integrated squared error (ISE) falls *in every sample*, so any rate proved for $\tilde f$ holds for $f^\ast$.
+# The integrated squared error (ISE) falls *in every sample*, so any rate proved for $\tilde f$ holds for $f^\ast$. That is the last step in the
+# proof that $f^\ast$ is nearly minimax ([Theorem 4.2](theory/C_the_proof.ipynb#Theorem-4.2-step-by-step)).
 # We check it on 200 small samples, keeping all of 12 terms so that most go negative. No point may lie above the line at 1.
 
 # %%
@@ -152,8 +148,9 @@ run.show(figure, "projection_never_hurts")
 # ## One run of the whole estimator
 #
 # We now have all three steps: estimate $J$ coefficients, threshold them at λ, and project. Back on the target
-# of the parameters, we draw one sample and compare $f^\ast$ with the paper's rival $\check f$. That is the plain
-# series of equation (31): the first $\lfloor n^{1/4} \rfloor$ terms, also projected.
+# of the parameters, we draw one sample and compare $f^\ast$ with its rival, *truncation*. That is the plain
+# series of equation (31): the first $\lfloor n^{1/4} \rfloor$ terms, also projected. The paper writes it $\check f$, said "f-check". The accent is easy
+# to miss, so we use the words.
 
 # %%
 f, n, J = p.design.target, p.example_size, p.example_cutoff
@@ -171,13 +168,76 @@ run.show(figure, "single_run")
 # %% [markdown]
 # In the paper's design at $n = 20{,}000$, truncation keeps 11 terms. Four of them are pure noise, and it cannot reach the
 # large coefficient at $j = 14$. Thresholding usually can, with half as many terms. But one sample proves nothing, so
-# notebook 5 draws thousands.
+# the next notebook draws thousands.
+
+# %% [markdown]
+# ## Exercises
 #
-# ## Try changing this
+# The solutions continue from the cells above, with the default parameters. To give the last section another density, edit the parameters at the top
+# and run all cells, or use `make replicate ONLY=04 SET="target=claw"`.
+
+# %% [markdown]
+# **1. A shift by hand (derivation).** The series $1 + \sqrt 2 \cos(\pi x)$ is negative near $x = 1$. Find one equation for the length $L$ on which its projection is positive, and from it the shift $c$.
 #
-# - In the first section, use `rule="keep_all"`. More terms mean more negative dips, and more rounds.
-# - Clip $\tilde f$ and *divide* by its mass, in place of shifting it. Does the ISE still fall in every sample?
-# - Set `target = "claw"`, and see what each estimator makes of five narrow spikes.
+# <details>
+# <summary>Solution</summary>
+#
+# The series falls, so $f^\ast$ is positive on $[0, L)$ and reaches zero at $L$. That gives $1 + c = -\sqrt 2 \cos(\pi L)$. Its mass must be 1:
+#
+# $$\int_0^L \sqrt 2 \left( \cos(\pi x) - \cos(\pi L) \right) dx = \sqrt 2 \left( \frac{\sin(\pi L)}{\pi} - L \cos(\pi L) \right) = 1.$$
+#
+# The root is $L = 0.7217$, and so $c = -0.0928577$.
+#
+# ```python
+# from scipy.optimize import brentq
+#
+# L = brentq(lambda L: np.sqrt(2) * (np.sin(np.pi * L) / np.pi - L * np.cos(np.pi * L)) - 1, 0.5, 1)
+# by_hand = -1 - np.sqrt(2) * np.cos(np.pi * L)
+#
+# assert (round(L, 4), round(by_hand, 7)) == (0.7217, -0.0928577)
+# assert abs(project([1, 1]).shift - by_hand) < 1e-9
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **2. Why not divide?** The obvious repair is to clip $\tilde f$ and *divide* by its mass. Can that raise the ISE?
+#
+# <details>
+# <summary>Solution</summary>
+#
+# Yes. Dividing takes the most from the highest points, and they may have been right. It is not a projection, so the inequality above
+# does not protect it. It usually helps, but in a few samples it ends further from the truth than the series began.
+#
+# ```python
+# rng, worse = np.random.default_rng(p.seed), 0
+# for _ in range(500):
+#     g = phi @ example.basis.evaluate(beta.sample(50, rng), 12).mean(axis=0)
+#     divided = np.maximum(g, 0) / np.maximum(g, 0).mean()
+#     worse += np.mean((divided - true_values) ** 2) > np.mean((g - true_values) ** 2) + 1e-9
+# assert 0 < worse < 50
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **3. A slow case.** Gajek's excess shrinks by about $1 - L$ a round. Make a series that needs over a hundred rounds, and check that factor.
+#
+# <details>
+# <summary>Solution</summary>
+#
+# We need a small $L$, so a tall and narrow spike. Twelve coefficients from a sample that sits at one point will do.
+#
+# ```python
+# spike = gajek(phi @ example.basis.evaluate(np.array([0.0]), 12)[0])
+# L = np.mean(spike[-1] > 0)
+# before, after = (np.maximum(g, 0).mean() - 1 for g in spike[100:102])
+#
+# assert len(spike) > 100 and L < 0.15
+# assert np.isclose(after / before, 1 - L, atol=0.001)
+# ```
+#
+# </details>
 
 # %% [markdown]
 # [← The threshold λ](03_lambda.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [The Monte Carlo study →](05_mise_study.ipynb)

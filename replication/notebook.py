@@ -1,5 +1,6 @@
 """What a notebook needs besides the mathematics: its parameters checked, and its exhibits shown and saved."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,7 +10,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from .exhibits.style import BLUE, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, new_figure, render, rule_style
+from .exhibits.style import BLUE, GREY, GUIDE, PALE, STYLE, TRUTH, VERMILION, log_scale, new_figure, render, rule_style
 from .runs.extension_parameters import ExtensionParameters
 from .runs.parameters import Parameters, Settings
 
@@ -20,6 +21,7 @@ __all__ = [
     "PALE",
     "TRUTH",
     "VERMILION",
+    "log_scale",
     "new_figure",
     "rule_style",
     "start",
@@ -55,12 +57,36 @@ class Run(Generic[Kind]):
         return _start(type(self.parameters), self.given | changes)
 
     def show(self, figure: Figure, name: str) -> None:
+        display(self._picture(figure, name), raw=True)
+
+    def interact(self, draw: Callable[..., Figure], name: str, **controls: Any) -> None:
+        """Show `draw` of the widgets' values, again whenever one moves. Without a kernel, readers see a still."""
+        from ipywidgets import Box, Image, Layout, VBox  # only the lab needs them
+
+        def current() -> Figure:
+            return draw(**{argument: control.value for argument, control in controls.items()})
+
+        def redraw(_: Any) -> None:
+            image.value = render(current(), None)
+
+        still = self._picture(current(), name)
+        image = Image(value=still["image/png"], layout=Layout(flex="1 1 480px", min_width="0", max_width="845px"))
+        for control in controls.values():
+            control.observe(redraw, "value")
+        panel = Box([VBox([*controls.values()]), image], layout=Layout(flex_flow="row wrap", align_items="center"))
+        display(panel._repr_mimebundle_() | still, raw=True)
+
+    def _picture(self, figure: Figure, name: str) -> dict[str, Any]:
         png = render(figure, self.out and self.out / "figures" / name)
-        display({"image/png": png, "text/plain": f"<figure {name}>"}, raw=True)
+        return {"image/png": png, "text/plain": f"<figure {name}>"}
 
     def table(self, table: Any, name: str, digits: int = 3) -> None:
-        from .exhibits.tables import formatted, to_latex  # not every notebook needs pandas
+        """Show and save a DataFrame, or anything that makes one, such as a list of rows that are dicts."""
+        from pandas import DataFrame  # not every notebook needs pandas
 
+        from .exhibits.tables import formatted, to_latex
+
+        table = DataFrame(table)
         text = formatted(table, digits)
         display({"text/html": text.to_html(index=False), "text/plain": text.to_string(index=False)}, raw=True)
         if self.out is not None:

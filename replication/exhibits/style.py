@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogFormatter
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 BLACK, GREY, PALE = "#000000", "#777777", "#CFD8DC"
@@ -29,9 +31,10 @@ STYLE: dict[Any, Any] = {
 TRUTH: dict[str, Any] = {"color": BLACK, "linewidth": 1.0}
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
 
+# At a legend's size the accent of f̌ vanishes, so it is spelt out, as in the paper's Figure 2.
 _RULES = {
     "paper": ("f* (paper)", VERMILION, "o"),
-    "truncation": ("f̌ (truncation)", BLUE, "s"),
+    "truncation": ("f-check (truncation)", BLUE, "s"),
     "adaptive": ("adaptive", GREEN, "D"),
     "universal": ("universal", PURPLE, "^"),
     "oracle": ("oracle", BLACK, "x"),
@@ -68,6 +71,20 @@ def new_figure(xlabel: str, ylabel: str, rows: int = 1, columns: int = 1, height
     return figure, axes[0, 0] if axes.size == 1 else axes.ravel()
 
 
+class _PlainLogFormatter(LogFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos) and f"{x:,g}"
+
+
+def log_scale(ax: Axes, which: str) -> None:
+    """Make "x", "y" or "xy" logarithmic, with ticks that read 0.01 and 1,000. They also draw faster than powers."""
+    for name in which:
+        ax.set(**{f"{name}scale": "log"})
+        axis = ax.xaxis if name == "x" else ax.yaxis
+        axis.set_major_formatter(_PlainLogFormatter())
+        axis.set_minor_formatter(_PlainLogFormatter())
+
+
 def render(figure: Figure, stem: Path | None) -> bytes:
     """The finished figure as a PNG. With a `stem`, it is also saved there as PNG and PDF."""
     with mpl.rc_context(STYLE):
@@ -90,4 +107,5 @@ def _add_legend(figure: Figure) -> None:
     if entries:
         longest = max(len(label.replace("\\", "").replace("$", "")) for label in entries)
         columns = len(entries) if len(entries) * (longest + 7) < 125 else max(1, 115 // (longest + 7))
-        figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+        place: Any = "outside upper center" if figure.get_layout_engine() else "upper center"
+        figure.legend(entries.values(), entries.keys(), loc=place, ncols=columns)
