@@ -1,6 +1,7 @@
 """What every kind of fit can do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,7 +12,9 @@ from ..numerics.checks import Array
 from ..series.bases import BasisLike
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Fit(ABC):
@@ -29,7 +32,7 @@ class Fit(ABC):
         """Draw the fit over its binned data, and return the Matplotlib axes."""
 
     @abstractmethod
-    def tables(self) -> dict[str, dict[str, Array]]:
+    def tables(self) -> "Mapping[str, Mapping[str, Array] | pd.DataFrame]":
         """The tables that the `fit` command writes, by name, each as its columns."""
 
     @abstractmethod
@@ -40,6 +43,21 @@ class Fit(ABC):
     @abstractmethod
     def from_record(cls, record: Record, own_basis: BasisLike | None) -> Self:
         """The fit in a saved file of any released format version."""
+
+    def figures(self, label: str = "x", response: str = "y") -> "dict[str, Figure]":
+        """The figures that the `fit` command writes, by name."""
+        from matplotlib import rc_context  # slow to import
+
+        from ..exhibits.style import STYLE, new_figure
+
+        with rc_context(STYLE):
+            figure, ax = new_figure("", "", height=3.6)
+            self.plot(ax, label, response)
+        return {self.kind: figure}
+
+    def files(self) -> "dict[str, Fit]":
+        """The fits that the `fit` command saves, by name."""
+        return {"fit": self}
 
     def save(self, path: str | Path) -> None:
         """Write versioned JSON, which `load_fit` reads in this release and every later one."""

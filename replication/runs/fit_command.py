@@ -50,8 +50,7 @@ def run(options: argparse.Namespace) -> int:
     identity = reading | named | choices | {"support": options.support and [str(end) for end in options.support]}
     folder = RunFolder(options.out or default_folder(f"fit {options.column}", identity), identity)
     with folder.claimed():
-        fit.save(folder.staging / "fit.json")
         (folder.staging / "summary.txt").write_text(fit.summary() + "\n", encoding="utf-8")
-        write_outputs(fit, folder.staging, options.column, options.response or "")
-    folder.announce("regression.png" if "y" in named else "density.png")
+        figure = write_outputs(fit, folder.staging, options.column, options.response or "")
+    folder.announce(figure)
     return 0
