@@ -6,7 +6,7 @@ import numpy as np
 
 from replication import get_target, run_study
 from replication.series.bases import BASES
-from replication.series.rules import RULES
+from replication.series.rule_catalogue import RULES
 
 from .timing import print_table, seconds
 

@@ -14,7 +14,7 @@ from ..files.saved_fits import Record, basis_from, basis_record, data_from, scal
 from ..numerics.checks import Array, series_coefficients
 from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike, get_basis
-from ..series.rules import RuleLike
+from ..series.rule_catalogue import RuleLike
 from .fit import Fit
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from ..applied.inputs import support_bounds
 from ..files.storage import checksum
 from ..numerics.checks import whole_number
-from ..simulation.design import SEED
+from ..simulation.defaults import SEED
 from . import parsing
 from .parameters import Settings, parameter
 

@@ -12,9 +12,10 @@ from typing import Any, Self
 import yaml
 
 from ..files.storage import check_version, checksum
+from ..numerics.calls import parse_call
 from ..numerics.checks import plain_name, suggestion
-from ..simulation.catalogue import parse_target
-from ..simulation.design import SEED, Design, checked_workers
+from ..simulation.defaults import SEED
+from ..simulation.design import Design, checked_workers
 from . import parsing, scripts
 
 FORMAT_VERSION = 1
@@ -101,9 +102,7 @@ def _target(value: Any) -> str | list[int | float]:
         return _name(value)
     if not isinstance(value, str) or re.match(r"\s*[\[(\d]", parsing.text(value)):
         return parsing.numbers(value)
-    name, arguments, keywords = parse_target(parsing.text(value))
-    inside = ", ".join([*map(repr, arguments), *(f"{key}={argument!r}" for key, argument in keywords.items())])
-    return f"{name}({inside})" if inside else name
+    return str(parse_call("target", parsing.text(value)))
 
 
 def _cutoff(value: Any) -> Any:

@@ -1,14 +1,11 @@
 """The sample coefficients (20) and their variances: all that a rule sees of the data."""
 
-import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..numerics.checks import Array, whole_number
+from ..numerics.checks import Array
 from .bases import Basis
 
 
@@ -92,17 +89,3 @@ def covariance_about(theta: Array, gram: Array) -> Array:
     """The mean of (φ − θ̂)(φ − θ̂)ᵀ, from `Basis.gram`."""
     second = gram / gram[0, 0]
     return second - np.outer(theta, second[0]) - np.outer(second[0] - theta, theta)
-
-
-def terms_for(cutoff: Any, n: float, basis: Basis) -> int:
-    """The number of terms J that a cutoff stands for: a number, or a power of n such as 'n^0.5' or 'n^(1/3)'."""
-    argument = f"cutoff, in the {basis.name} basis,"
-    if not isinstance(cutoff, str):
-        return whole_number(argument, cutoff, 2, basis.most_terms)
-    number = r"(\d+\.?\d*|\.\d+)"
-    power = re.fullmatch(rf"n(?:(?:\^|\*\*)\(?{number}(?:/([1-9]\d*))?\)?)?", cutoff.lower().replace(" ", ""))
-    exponent = float(power[1] or 1) / float(power[2] or 1) if power else 0
-    if not 0 < exponent <= 20:
-        raise ValueError(f"cutoff must be a number of terms or a power of n, such as 'n^0.5', not {cutoff!r}.")
-    terms = max(2, math.floor(n**exponent + 1e-9))
-    return whole_number(f"{argument} {cutoff} at n = {n:,.0f},", terms, 2, basis.most_terms)

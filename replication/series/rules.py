@@ -1,22 +1,21 @@
 """Rules turn sample coefficients into the coefficients of the estimate.
 
-`paper` and `truncation` are the paper's two estimators. All the others are our additions.
+`paper` and `truncation` are the paper's two estimators. All the others are our additions, and so is every argument
+after the first: its default is the paper's choice, where the paper makes one.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpstrf
 
-from ..numerics.checks import Array, look_up, name_of
+from ..numerics.checks import Array
 from .adaptive import posterior_mean
 from .coefficients import Estimates, Truth
+from .cutoffs import whole_part
 
 ALPHA = 0.05
 """The chance that `moderate_deviation` and `bootstrap` leave for some error to exceed the threshold."""
@@ -39,14 +38,14 @@ def paper_lambda(estimates: Estimates) -> Any:
     return math.sqrt(log_cutoff) * quantile * estimates.standard_error.max(axis=-1)
 
 
-def paper(estimates: Estimates) -> Selection:
-    """The paper's f*: hard thresholding at λ."""
-    return hard_threshold(estimates.theta, paper_lambda(estimates))
+def paper(estimates: Estimates, scale: float = 1) -> Selection:
+    """The paper's f*: hard thresholding at λ, times `scale`."""
+    return hard_threshold(estimates.theta, scale * paper_lambda(estimates))
 
 
-def truncation(estimates: Estimates) -> Selection:
-    """The paper's f̌ (31): the first ⌊n^¼⌋ terms, or all J if those are fewer."""
-    return _first(estimates, math.isqrt(math.isqrt(round(estimates.n))))
+def truncation(estimates: Estimates, c: float = 1) -> Selection:
+    """The paper's f̌ (31): the first ⌊c n^¼⌋ terms, or all J if those are fewer."""
+    return _first(estimates, whole_part(min(c * round(estimates.n) ** 0.25, estimates.cutoff)))
 
 
 def keep_all(estimates: Estimates) -> Selection:
@@ -54,26 +53,26 @@ def keep_all(estimates: Estimates) -> Selection:
     return _first(estimates, estimates.cutoff)
 
 
-def moderate_deviation(estimates: Estimates) -> Selection:
+def moderate_deviation(estimates: Estimates, alpha: float = ALPHA) -> Selection:
     """Hard thresholding at Φ⁻¹(1 − α / 2J) · maxⱼ √(v̂ⱼ / n), as in Belloni et al. (2018)."""
-    quantile = -NormalDist().inv_cdf(ALPHA / (2 * estimates.cutoff))
+    quantile = -NormalDist().inv_cdf(alpha / (2 * estimates.cutoff))
     return hard_threshold(estimates.theta, quantile * estimates.standard_error.max(axis=-1))
 
 
-def universal(estimates: Estimates) -> Selection:
-    """Hard thresholding of each coefficient at its own √(2 ln J · v̂ⱼ / n)."""
-    thresholds = math.sqrt(2 * math.log(estimates.cutoff)) * estimates.standard_error
+def universal(estimates: Estimates, scale: float = 1) -> Selection:
+    """Hard thresholding of each coefficient at its own √(2 ln J · v̂ⱼ / n), times `scale`."""
+    thresholds = scale * math.sqrt(2 * math.log(estimates.cutoff)) * estimates.standard_error
     return np.where(np.abs(estimates.theta) >= thresholds, estimates.theta, 0.0), np.nan
 
 
-def soft(estimates: Estimates) -> Selection:
-    """The LASSO itself: every coefficient moves towards zero by the paper's λ."""
-    threshold = paper_lambda(estimates)
+def soft(estimates: Estimates, scale: float = 1) -> Selection:
+    """The LASSO itself: every coefficient moves towards zero by the paper's λ, times `scale`."""
+    threshold = scale * paper_lambda(estimates)
     size = np.maximum(np.abs(estimates.theta) - np.expand_dims(threshold, -1), 0)
     return np.sign(estimates.theta) * size, threshold
 
 
-def bootstrap(estimates: Estimates) -> Selection:
+def bootstrap(estimates: Estimates, alpha: float = ALPHA) -> Selection:
     """Hard thresholding at the Gaussian multiplier bootstrap's 1 − α quantile of the largest error.
 
     Given the data, the multiplier sums are exactly normal with the sample's covariance, so they are drawn
@@ -81,7 +80,7 @@ def bootstrap(estimates: Estimates) -> Selection:
     """
     factor, _, rank, _ = dpstrf(estimates.covariance(), tol=1e-10)  # pivoted, as the matrix is singular
     errors = _multipliers(estimates.cutoff)[:, :rank] @ np.triu(factor)[:rank]
-    largest = np.quantile(np.abs(errors).max(axis=1), 1 - ALPHA)
+    largest = np.quantile(np.abs(errors).max(axis=1), 1 - alpha)
     return hard_threshold(estimates.theta, largest / math.sqrt(estimates.n))
 
 
@@ -115,59 +114,3 @@ def _truth(estimates: Estimates) -> Truth:
 @lru_cache(maxsize=4)
 def _multipliers(terms: int) -> Array:
     return np.random.default_rng(0).standard_normal((BOOTSTRAP_DRAWS, terms))
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A named rule. A `stacked` one accepts many samples at once, one per row."""
-
-    name: str
-    function: Callable[[Estimates], Any]
-    stacked: bool = False
-    most_terms: int = 1_000_000
-
-    def __call__(self, estimates: Estimates) -> Selection:
-        result = self.function(estimates)
-        chosen, threshold = result if isinstance(result, tuple) else (result, np.nan)
-        coefficients = np.array(chosen, dtype=float)
-        if coefficients.shape != estimates.theta.shape or not (np.abs(coefficients) <= 1e15).all():
-            raise ValueError(
-                f"rule {self.name!r} must return {estimates.cutoff} finite coefficients, one for each in "
-                "estimates.theta, or a pair (coefficients, threshold)."
-            )
-        coefficients[..., 0] = 1.0  # the constant is always kept, so the series has mass 1 (24)
-        return coefficients, threshold if np.ndim(threshold) < coefficients.ndim else np.nan
-
-    def check_terms(self, terms: int) -> None:
-        if terms > self.most_terms:
-            raise ValueError(f"rule {self.name!r} takes a cutoff of at most {self.most_terms:,}, not {terms:,}.")
-
-
-RuleLike = str | Rule | Callable[[Estimates], ArrayLike | tuple[ArrayLike, float]]
-
-RULES: dict[str, Rule] = {
-    rule.name: rule
-    for rule in (
-        Rule("paper", paper, stacked=True),
-        Rule("truncation", truncation, stacked=True),
-        Rule("keep_all", keep_all, stacked=True),
-        Rule("moderate_deviation", moderate_deviation, stacked=True),
-        Rule("universal", universal, stacked=True),
-        Rule("soft", soft, stacked=True),
-        Rule("bootstrap", bootstrap, most_terms=2_000),
-        Rule("adaptive", adaptive, stacked=True),
-        Rule("oracle", oracle, stacked=True),
-        Rule("best_truncation", best_truncation, stacked=True),
-    )
-}
-
-
-def get_rule(rule: RuleLike) -> Rule:
-    """A rule from a name, or from a function of `Estimates` that returns J coefficients."""
-    if isinstance(rule, Rule):
-        return rule
-    if isinstance(rule, str):
-        return look_up("rule", rule, RULES)
-    if not callable(rule):
-        raise ValueError(f"rule must be one of {', '.join(RULES)}, or a function of the estimates, not {rule!r}.")
-    return Rule(name_of(rule), rule)

@@ -1,14 +1,15 @@
 """Targets by name: 'claw', 'paper(A=1.5)', 'beta(2, 5)', or a list of coefficients."""
 
-import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..numerics.checks import is_number, plain_name, suggestion
+from ..numerics.calls import parse_call
+from ..numerics.checks import Array, is_number, suggestion
 from .targets import Target, from_distribution, random_member, series
 from .testbed import TEST_BED, random_mixture
 
@@ -20,7 +21,16 @@ TARGETS: dict[str, Callable[..., Target]] = {
 }
 
 
-def get_target(target: Any) -> Target:
+class Distribution(Protocol):
+    def pdf(self, x: Array, /) -> ArrayLike: ...
+
+    def cdf(self, x: Array, /) -> ArrayLike: ...
+
+
+TargetLike = str | Sequence[float] | Array | Target | Distribution
+
+
+def get_target(target: TargetLike) -> Target:
     """A target from a name with optional arguments, cosine coefficients, or a scipy.stats distribution.
 
     A distribution is cut to [0, 1] and renormalised, unless its name is given `support=(a, b)` to map there.
@@ -39,28 +49,9 @@ def get_target(target: Any) -> Target:
     raise ValueError(f"target must be a name, a list of coefficients or a continuous distribution, not {target!r}.")
 
 
-def parse_target(text: str) -> tuple[str, list[Any], dict[str, Any]]:
-    """The name and its arguments. Arguments are read as literals, and never run."""
-    name, bracket, rest = text.partition("(")
-    try:
-        call: Any = ast.parse(f"f({rest if bracket else ')'}", mode="eval").body
-        if not isinstance(call.func, ast.Name):
-            raise ValueError
-        keywords = {keyword.arg: _literal(keyword.value) for keyword in call.keywords}
-        return plain_name(name), [_literal(argument) for argument in call.args], keywords
-    except (SyntaxError, ValueError, TypeError, AttributeError):
-        raise ValueError(
-            f"target {text!r} cannot be read. Write a name, with any arguments as plain numbers: beta(2, 5)."
-        ) from None
-
-
-def _literal(node: ast.expr) -> Any:
-    return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)
-
-
 @lru_cache(maxsize=64)
 def _named(text: str) -> Target:
-    name, arguments, keywords = parse_target(text)
+    name, arguments, keywords = parse_call("target", text)
     try:
         if name in TARGETS:
             target = TARGETS[name](*arguments, **keywords)

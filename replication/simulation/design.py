@@ -1,7 +1,7 @@
 """A study's design, checked, and the work of simulating one block of its replications (§5.2)."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..numerics.checks import Array, whole_number
-from ..series.bases import Basis, get_basis
-from ..series.coefficients import Estimates, Truth, covariance_about, means_and_variances, terms_for
-from ..series.rules import Rule, get_rule
-from .catalogue import get_target
+from ..series.bases import Basis, BasisLike, get_basis
+from ..series.coefficients import Estimates, Truth, covariance_about, means_and_variances
+from ..series.cutoffs import Cutoff, terms_for
+from ..series.rule_catalogue import Rule, RuleLike, rules_named, rules_with_own_names
+from .catalogue import TargetLike, get_target
 from .loss import projected_errors
 from .targets import Target
-
-SEED = 20211213
-"""The date of the paper."""
 
 MOST_WORKERS = 1024
 MOST_DRAWS = 10**10
@@ -27,6 +25,10 @@ MOST_CHOICES = 100
 CHUNK = 1 << 18
 
 MEASURES = ("ise", "terms", "threshold", "shift", "largest_error")
+
+Sizes = float | Sequence[float] | Array
+Cutoffs = Cutoff | Sequence[Cutoff] | Array
+Rules = RuleLike | Sequence[RuleLike] | Mapping[str, RuleLike]
 
 
 class Block(NamedTuple):
@@ -49,11 +51,18 @@ class Design:
 
     @classmethod
     def checked(
-        cls, target: Any, sample_sizes: Any, replications: Any, cutoff: Any, basis: Any, rules: Any, seed: Any
+        cls,
+        target: TargetLike,
+        sample_sizes: Sizes,
+        replications: float,
+        cutoff: Cutoffs,
+        basis: BasisLike,
+        rules: Rules,
+        seed: int,
     ) -> "Design":
         basis = get_basis(basis)
         sizes = [whole_number("Each of sample_sizes", n, 2, MOST_DRAWS) for n in several("sample_sizes", sample_sizes)]
-        chosen = tuple(get_rule(rule) for rule in several("rules", rules))
+        chosen = rules_with_own_names(several("rules", rules_named(rules) if isinstance(rules, Mapping) else rules))
         for argument, names in (("sample_sizes", sizes), ("rules", [rule.name for rule in chosen])):
             if repeated := [name for name, count in Counter[Any](names).items() if count > 1]:
                 raise ValueError(f"{argument} names {repeated[0]!r} twice. Give each once.")

@@ -14,9 +14,13 @@ from tqdm import tqdm
 
 from ..numerics.checks import Array, look_up, plain_name
 from ..numerics.threads import one_blas_thread
+from ..series.bases import BasisLike
 from ..series.coefficients import Truth
+from ..series.rule_catalogue import get_rule
+from . import defaults
+from .catalogue import TargetLike
 from .checkpoint import Checkpoint
-from .design import MEASURES, SEED, Block, Design, checked_workers
+from .design import MEASURES, Block, Cutoffs, Design, Rules, Sizes, checked_workers
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,7 +29,7 @@ class Study:
     measures: dict[int, Array]
     """At each n, an array of shape (cutoffs, rules, replications, measures)."""
 
-    def _cells(self) -> Iterator[tuple[dict[str, Any], Array]]:
+    def _cases(self) -> Iterator[tuple[dict[str, Any], Array]]:
         for r, rule in enumerate(self.design.rules):
             for n, cutoffs in self.design.cutoffs.items():
                 for c, cutoff in enumerate(cutoffs):
@@ -36,21 +40,21 @@ class Study:
         """One row per replication: its ISE, terms kept, threshold, shift, and largest coefficient error."""
         numbers = np.arange(self.design.replications)
         frames = [
-            pd.DataFrame({**cell, "replication": numbers, **dict(zip(MEASURES, values.T, strict=True))})
-            for cell, values in self._cells()
+            pd.DataFrame({**case, "replication": numbers, **dict(zip(MEASURES, values.T, strict=True))})
+            for case, values in self._cases()
         ]
         return pd.concat(frames, ignore_index=True).astype({"terms": int})
 
     def summary(self) -> pd.DataFrame:
         """One row per rule, n and cutoff: the MISE (32), its Monte Carlo error, and the spread of the ISE."""
         rows = []
-        for cell, values in self._cells():
+        for case, values in self._cases():
             ise, terms, threshold, shift, _ = values.T
             sd = ise.std(ddof=1) if len(ise) > 1 else np.nan
             q05, q95 = np.quantile(ise, [0.05, 0.95])
             spread = {"mise": ise.mean(), "se": sd / np.sqrt(len(ise)), "sd": sd, "q05": q05, "q95": q95}
             means = {"terms": terms.mean(), "threshold": threshold.mean(), "projected": np.mean(shift < 0)}
-            rows.append(cell | spread | means)
+            rows.append(case | spread | means)
         return pd.DataFrame(rows)
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
@@ -58,14 +62,20 @@ class Study:
 
         `better` names a rule only where the difference exceeds two standard errors.
         """
-        places = {plain_name(rule.name): place for place, rule in enumerate(self.design.rules)}
-        pair, rows = [look_up("rule", name, places) for name in (first, second)], []
+        pair, rows = [self._place_of(first), self._place_of(second)], []
         for n, cutoffs in self.design.cutoffs.items():
             for cutoff, (ours, theirs) in zip(cutoffs, self.measures[n][..., 0][:, pair], strict=True):
                 gap, se = np.mean(ours - theirs), pd.Series(ours - theirs).sem()
                 better = first if gap < -2 * se else second if gap > 2 * se else "neither"
                 rows.append([n, cutoff, ours.mean(), theirs.mean(), gap, se, better])
         return pd.DataFrame(rows, columns=["n", "cutoff", first, second, "difference", "se", "better"])
+
+    def _place_of(self, name: str) -> int:
+        places = {rule.name: place for place, rule in enumerate(self.design.rules)}
+        if name in places:
+            return places[name]
+        spelt_plainly = {plain_name(label): place for label, place in places.items()}
+        return look_up("rule", get_rule(name).name if "(" in name else name, spelt_plainly)
 
     def __repr__(self) -> str:
         title = (
@@ -75,13 +85,13 @@ class Study:
 
 
 def run_study(
-    target: Any = "paper",
-    sample_sizes: Any = (5000, 10000, 15000, 20000),
-    replications: int = 1000,
-    cutoff: Any = 200,
-    basis: Any = "cosine",
-    rules: Any = ("paper", "truncation"),
-    seed: int = SEED,
+    target: TargetLike = defaults.TARGET,
+    sample_sizes: Sizes = defaults.SAMPLE_SIZES,
+    replications: float = defaults.REPLICATIONS,
+    cutoff: Cutoffs = defaults.CUTOFF,
+    basis: BasisLike = defaults.BASIS,
+    rules: Rules = defaults.RULES,
+    seed: int = defaults.SEED,
     workers: int | None = None,
     scheduler: str | None = None,
     checkpoint: str | Path | None = None,
@@ -90,7 +100,8 @@ def run_study(
 
     target      see `get_target`
     cutoff      a number of terms, a power of n such as "n^0.5", or several of these
-    rules       names, or functions of `Estimates`. All see the same samples.
+    rules       names such as "truncation(c=1.41)", functions of `Estimates`, or a dict that names each.
+                All see the same samples.
     seed        replication r at size n has its own stream, so results do not depend on `workers`,
                 and raising `replications` keeps the earlier draws
     workers     threads; all cores by default

@@ -3,7 +3,7 @@ import oracles
 import pytest
 
 from replication import estimate_density, get_basis, sample_estimates
-from replication.series.coefficients import terms_for
+from replication.series.cutoffs import terms_for
 
 
 @pytest.mark.parametrize("basis", oracles.BASES)

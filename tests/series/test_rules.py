@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import Lasso
 
-from replication import estimate_density, get_target
+from replication import estimate_density, get_target, run_study
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +68,31 @@ def test_the_papers_rule_on_a_given_support_finds_no_atoms_and_no_stretch(rng):
     plain = estimate_density(x, (0, 1e4), rule="paper")
     assert not plain.atoms
     assert plain.threshold == pytest.approx(oracles.paper_lambda(oracles.matrix("cosine", x / 1e4, 200)))
+
+
+@pytest.mark.parametrize(("c", "terms"), [(0.01, 1), (1, 10), (1.41, 14), (2, 20), (1e300, 50)])
+def test_truncation_takes_a_constant(x, c, terms):
+    assert np.count_nonzero(fit(x, f"truncation(c={c})").coefficients) == terms
+
+
+@pytest.mark.parametrize("rule", ["paper", "soft"])
+def test_lambda_takes_a_scale(x, rule):
+    halved = fit(x, f"{rule}(scale=0.5)")
+    assert halved.threshold == pytest.approx(fit(x, rule).threshold / 2)
+    np.testing.assert_array_equal(halved.coefficients != 0, np.abs(fit(x, "keep_all").coefficients) > halved.threshold)
+
+
+@pytest.mark.parametrize("rule", ["moderate_deviation", "bootstrap"])
+def test_a_smaller_alpha_raises_the_threshold(x, rule):
+    assert fit(x, f"{rule}(alpha=0.01)").threshold > fit(x, f"{rule}(0.05)").threshold == fit(x, rule).threshold
+
+
+def test_best_truncation_is_the_prefix_with_the_least_mise():
+    t, weights = oracles.rule_on(np.linspace(0, 1, 65))
+    values, mass = oracles.matrix("cosine", t, 60), weights * stats.beta(2, 5).pdf(t)
+    theta = mass @ values
+    variance = mass @ (values - theta) ** 2
+    sizes = [30, 300, 3000, 30_000]
+    best = [min(range(1, 61), key=lambda m, n=n: variance[:m].sum() / n + np.sum(theta[m:] ** 2)) for n in sizes]
+    assert run_study("beta_2_5", sizes, 1, 60, rules="best_truncation").summary().terms.tolist() == best
+    assert len(set(best)) == 4

@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from replication import estimate_density, get_target, run_study
-from replication.series.rules import RULES
+from replication.series.rule_catalogue import RULES
 from replication.simulation.design import Design
 from replication.simulation.published import compare_with_published
 

@@ -9,15 +9,14 @@ import numpy as np
 
 from ...numerics.checks import Array
 from ...series.bases import Basis, Sample, get_basis
-from ...series.coefficients import Estimates, covariance_about, means_and_variances, terms_for
-from ...series.rules import RULES, get_rule
+from ...series.coefficients import Estimates, covariance_about, means_and_variances
+from ...series.cutoffs import PAPER_CUTOFF, terms_for
+from ...series.rule_catalogue import RULES, get_rule
 from ..inputs import check_range, clean_rows, support_bounds
 from ..rows import Chunk, DataSummary, Pilot, Rows
 from ..scale import Scale
 from .distribution import SeriesDensity
 from .preparation import Preparation, prepare
-
-PAPER_CUTOFF = 200
 
 Fitted = TypeVar("Fitted", bound=SeriesDensity)
 

@@ -18,7 +18,8 @@ from numpy.typing import ArrayLike
 from ...numerics.checks import Array, look_up
 from ...numerics.piecewise import Piecewise, keeping_shape
 from ...series.bases import Basis, Sample, get_basis
-from ...series.coefficients import means_and_variances, terms_for
+from ...series.coefficients import means_and_variances
+from ...series.cutoffs import terms_for
 from ..inputs import LARGEST, check_range, support_bounds
 from ..rows import Chunk, DataSummary, Rows
 from ..scale import Scale, choose_scale, known_or
