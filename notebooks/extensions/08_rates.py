@@ -3,18 +3,25 @@
 #
 # [← Your own data](07_your_data.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Regression →](09_regression.ipynb)
 #
-# *Our extension. It tests §3 (Theorems 3.1 and 3.2) and §4.2 (Theorem 4.2) by simulation.*
+# *Our extension. It sets the rates of Theorems 3.2 and 4.2 beside a simulation.*
 #
-# The paper's main claim is about a *rate*. Over the class with exponent $k$, no estimator's worst-case MISE falls faster than
-# $n^{-r}$, where $r = (2k - 1) / (2k)$, and $f^\ast$ attains $(\ln^2 n / n)^r$ without knowing $k$. The paper's own simulation has
-# ten coefficients and four close sample sizes, so it cannot show this. **Is the rate visible in a simulation that could?**
+# The paper's main claim is about a *rate*. Over the class with exponent $k$, no estimator's worst-case MISE falls
+# faster than $n^{-r}$, where $r = (2k - 1) / (2k)$, and $f^\ast$ attains $(\ln^2 n / n)^r$ without knowing $k$. The
+# paper's own simulation has ten coefficients and four close sample sizes, so it cannot show this. **Is the rate
+# visible in a simulation that could?**
+#
+# Notebooks [A](../theory/A_entropy.ipynb), [B](../theory/B_minimax.ipynb) and [C](../theory/C_the_proof.ipynb)
+# explain where the rates come from, mostly at $k = 2$. Here we vary $k$, and the order of the coefficients. The
+# theorems bound a supremum over the class. A few densities can be consistent with such a bound, and cannot confirm
+# it.
 
 # %%
 import numpy as np
 import pandas as pd
 
 from replication import get_target, run_study
-from replication.notebook import GUIDE, new_figure, rule_style, start_extension
+from replication.notebook import GUIDE, VERMILION, new_figure, rule_style, start_extension
+from replication.simulation.minimax import linear_risk
 from replication.simulation.rates import class_constants, log_log_slope, polynomial_decay
 
 # %% tags=["parameters"]
@@ -32,43 +39,20 @@ run, p = run.with_papermill()  # takes any values given on the command line
 sizes = np.geomspace(1000, p.largest_n, 9).round().astype(int)
 
 # %% [markdown]
-# ## How entropy gives the rate
-#
-# **Count the functions that can be told apart.** The metric entropy $M(\varepsilon)$ of a class is the logarithm of the
-# largest number of its members that are all $\varepsilon$ apart in $L^2$. By the tail condition, everything past the first $m$ coefficients
-# has squared norm at most $C m^{1 - 2k}$. That is below $\varepsilon^2$ once
-#
-# $$m \approx \varepsilon^{-2 / (2k - 1)}.$$
-#
-# So at resolution $\varepsilon$ the class has about $m$ dimensions. It really does fill them: each of those $m$ coefficients
-# may be $\pm A m^{-k}$, and two sign patterns that differ in a fixed share of places are about $\sqrt m \, m^{-k} \approx \varepsilon$ apart. There
-# are exponentially many such patterns, so $M(\varepsilon)$ is of order $m$. That is Theorem 3.1. Reordering adds nothing to this order, because
-# the tail condition holds with or without it.
-#
-# **Count what the data can tell.** Two densities that are $\varepsilon$ apart differ by about $\varepsilon^2$ in Kullback–Leibler
-# divergence, so $n$ draws carry about $n \varepsilon^2$ units of information on which is true. Picking one of
-# $e^{M(\varepsilon)}$ candidates takes $M(\varepsilon)$ units. With less, every method often picks wrongly (Fano's inequality), and is off by
-# $\varepsilon$. With more, choosing among the candidates succeeds. The two meet where
-#
-# $$M(\varepsilon) = n \varepsilon^2, \qquad \text{so that} \qquad \varepsilon^2 = n^{-(2k - 1) / (2k)}.$$
-#
-# This is the argument of Yang and Barron (1999), and it gives Theorem 3.2.
-#
-# **Where thresholding loses its logarithm.** About $\lambda^{-1/k}$ coefficients exceed λ. The rest are dropped, and their squares sum to about
-# $\lambda^{2 - 1/k} = (\lambda^2)^r$. With $\lambda^2$ of order $\ln^2 n / n$, that is Theorem 4.2.
-#
 # ## Densities in the class
 #
-# We take $\theta_j = A j^{-k}$, which sits exactly on the envelope, in natural order and shuffled. The shuffle stays within blocks, so that no
-# coefficient moves more than eightfold. $A$ makes $\theta_2 = 0.36$ for every $k$. We cut the series far out, and check that the cut is invisible:
-# the table gives the constants of Definition 2.1, and the squared norm that was cut off.
+# We take $\theta_j = \pm A j^{-k}$, which sits exactly on the envelope, in natural order and shuffled. The shuffle
+# stays within blocks, so that no coefficient moves more than eightfold. $A$ makes the largest 0.36 in size for every
+# $k$. The signs are random, since [a pattern in them can be exploited](../theory/B_minimax.ipynb#Exercises).
+#
+# We cut the series far out. The table gives the constants of Definition 2.1, and the squared norm that was cut off.
 
 # %%
 terms = int(np.clip(p.largest_n**0.6, 2**14, 2**17))
 targets, rows = {}, []
 for k in p.smoothness:
-    for order, shuffle in [("natural", None), ("shuffled", p.seed)]:
-        theta = polynomial_decay(k, 0.36 * 2**k, terms, shuffle)
+    for order, shuffle in [("natural", None), ("shuffled", p.seed + 1)]:
+        theta = polynomial_decay(k, 0.36 * 2**k, terms, shuffle, sign_seed=p.seed)
         targets[k, order] = get_target(theta)
         A, C = class_constants(theta, k)
         cut = A**2 * terms ** (1 - 2 * k) / (2 * k - 1)
@@ -81,7 +65,9 @@ run.table(members, "class_members")
 #
 # ## The simulation
 #
-# We compare five rules with $J = n^p$. Two are infeasible yardsticks. `best_truncation` knows the best cutoff, and `oracle` knows which coefficients to keep.
+# We compare five rules with $J = n^p$. The rate [needs](../theory/C_the_proof.ipynb#When-the-series-is-too-short)
+# $p \ge 1 / (2k)$. Two of the rules are infeasible yardsticks: `best_truncation` knows the best cutoff, and `oracle`
+# knows which coefficients to keep.
 
 # %%
 rules = ["truncation", "paper", "best_truncation", "adaptive", "oracle"]
@@ -92,36 +78,57 @@ summaries = {
 }
 results = pd.concat(summaries, names=["k", "order"]).droplevel(2).reset_index()
 run.save(results, "rates")
-print(
-    f"the cut is below 0.1% of every MISE: {members['cut off'].max() < 1e-3 * results.query('k == k.min()').mise.min()}"
-)
+
+mise = {
+    key: summary.pivot(index="n", columns="rule", values="mise")
+    for key, summary in summaries.items()
+}
+least = [table.min(axis=None) for table in mise.values()]
+print(f"the cut is below 0.1% of every MISE: {(members['cut off'] / least < 1e-3).all()}")
 
 # %% [markdown]
-# On log-log axes a rate is a slope. The grey lines have the slopes of theory, and their heights mean nothing. The dashed one is the minimax
-# rate $n^{-r}$, and the dotted one is Theorem 4.2's bound $(\ln^2 n / n)^r$.
+# On log-log axes a rate is a slope. The dashed line is [the yardstick](../theory/B_minimax.ipynb#What-minimax-means)
+# $R$, which falls at the minimax rate. The dotted one has the shape of Theorem 4.2's bound, $(\ln^2 n / n)^r$, and is
+# drawn through the last point.
 
 # %%
-figure, axes = new_figure(
-    "n", "MISE", len(p.smoothness), 2, 0.6 + 2 * len(p.smoothness), sharex=True, sharey="row"
-)
-for ax, ((k, order), summary) in zip(axes, summaries.items(), strict=True):
-    mise, r = summary.pivot(index="n", columns="rule", values="mise"), 1 - 1 / (2 * k)
-    for rule in rules:
-        ax.loglog(mise[rule], linewidth=1, markersize=3, **rule_style(rule))
-    minimax, bound = sizes**-r, (np.log(sizes) ** 2 / sizes) ** r
-    ax.plot(sizes, minimax / minimax[-1] * mise.oracle.iloc[-1] / 2, label="minimax rate", **GUIDE)
-    ax.plot(
-        sizes, bound / bound[-1] * mise.paper.iloc[-1] * 2, ":", color="grey", label="Theorem 4.2"
-    )
-    ax.set_title(f"k = {k}, {order}")
+R = {
+    k: np.array([linear_risk(0.36 * (np.arange(2, terms + 1) / 2) ** -k, n) for n in sizes])
+    for k in p.smoothness
+}
+figure, axes = new_figure("n", "MISE", columns=len(R), height=3.2, sharey=True)
+for ax, k in zip(np.atleast_1d(axes), R, strict=True):
+    natural, shuffled = mise[k, "natural"].paper, mise[k, "shuffled"].paper
+    shape = (np.log(sizes) ** 2 / sizes) ** (1 - 1 / (2 * k))
+    ax.loglog(natural, "o", color=VERMILION, label="f*, natural")
+    ax.plot(shuffled, "o", color=VERMILION, fillstyle="none", ms=7, mew=0.7, label="f*, shuffled")
+    ax.plot(sizes, shape / shape[-1] * natural.iloc[-1], "k:", linewidth=1, label="Theorem 4.2")
+    ax.plot(sizes, R[k], label="R", **GUIDE)
+    ax.set_title(f"k = {k}")
 run.show(figure, "rates")
+
+# %% [markdown]
+# The paper's rule follows the dotted line, and hardly notices the order. The other rules lie too close together for
+# these axes, so we divide each MISE by $R$. A level line then means the minimax rate.
+
+# %%
+shown = ["paper", "truncation", "best_truncation", "adaptive"]
+figure, axes = new_figure("n", "MISE / R", 2, len(R), 4.6, sharex=True, sharey="row")
+panels = [(k, order) for order in ("natural", "shuffled") for k in R]
+for ax, (k, order) in zip(axes, panels, strict=True):
+    for rule in shown:
+        ax.loglog(mise[k, order][rule] / R[k], linewidth=1, markersize=3, **rule_style(rule))
+    ax.axhline(1, **GUIDE)
+    ax.set_title(f"k = {k}, {order}")
+run.show(figure, "rates_over_R")
 
 
 # %% [markdown]
 # ## Fitted slopes
 #
-# We regress $\ln \mathrm{MISE}$ on $\ln (1/n)$. The standard error comes from the scatter about the line, so it includes both Monte Carlo noise and
-# the steps that arise as single coefficients cross a threshold. The last column regresses the paper's rule on $\ln^2 n / n$ instead, as Theorem 4.2 suggests.
+# We regress $\ln \mathrm{MISE}$ on $\ln (1/n)$. The standard error comes from the scatter about the line, so it
+# includes both Monte Carlo noise and the steps that arise as single coefficients cross a threshold. The last column
+# regresses the paper's rule on $\ln^2 n / n$ instead, as Theorem 4.2 suggests.
 
 # %%
 def slope(x, y):
@@ -129,35 +136,52 @@ def slope(x, y):
 
 
 rows = []
-for (k, order), summary in summaries.items():
-    mise = summary.pivot(index="n", columns="rule", values="mise")
+for (k, order), table in mise.items():
     row = {"k": k, "order": order, "r": round(1 - 1 / (2 * k), 2)}
-    row |= {rule: slope(1 / sizes, mise[rule]) for rule in rules}
-    rows.append(row | {"paper, on log scale of 4.2": slope(np.log(sizes) ** 2 / sizes, mise.paper)})
+    row |= {rule: slope(1 / sizes, table[rule]) for rule in rules}
+    rows.append(row | {"paper, on ln²n / n": slope(np.log(sizes) ** 2 / sizes, table.paper)})
 run.table(pd.DataFrame(rows), "slopes")
 
 # %% [markdown]
 # With the default parameters, we read the table as follows.
 #
-# - **The oracle** has slope $r$, to within 0.03, in either order. So the minimax rate really is the difficulty of these densities.
-# - **The paper's rule** falls clearly short of $r$ against $1/n$, and matches it against $\ln^2 n / n$. The logarithm in Theorem 4.2 is
-#   no artefact of the proof. It multiplies the slope by $1 - 2 / \ln n$, which is 0.83 at $n = 10^5$ and approaches 1 very slowly.
-#   The order of the coefficients makes no difference to this rule.
-# - **Truncation at $n^{1/4}$** is tuned for $k = 2$. At $k = 1.5$ its bias limits the slope to $1/2$, and at $k = 3$ its variance limits it to $3/4$.
-#   On shuffled densities it moves in large steps, so its fitted slopes are uncertain.
-# - **The best truncation** has about the right slope even after shuffling. That is no surprise, since the tail condition alone gives the rate $r$.
-#   What thresholding adds is that it needs no $k$, and does not pay for the large $C$.
-# - **Our adaptive rule** has about the oracle's slope, with no visible logarithm. In natural order it even beats the oracle, which may only keep or drop. These
-#   coefficients are all positive and smooth in $j$, so the end-slope term of its prior predicts them. That is luck with these densities, and no contradiction of a worst-case bound.
+# - **The oracle** has slope $r$ to within 0.03 at $k = 1.5$ and $k = 2$, in either order. So the minimax rate really
+#   is the difficulty of these densities.
+# - **The paper's rule** falls clearly short of $r$ against $1/n$, and is within 0.03 of it against $\ln^2 n / n$. The
+#   logarithm multiplies the slope by $1 - 2 / \ln n$, which is 0.83 at $n = 10^5$ and approaches 1 very slowly.
+# - **Truncation at $n^{1/4}$** is tuned for $k = 2$. At $k = 1.5$ its bias limits the slope to $1/2$, and at $k = 3$
+#   its variance limits it to $3/4$. On shuffled densities it falls in one large step, so its fitted slopes mean
+#   little.
+# - **The best truncation** stays within a few times $R$ even after shuffling. That is no surprise, since the tail
+#   condition alone gives the rate $r$.
+# - **Our adaptive rule** has the oracle's slope to within 0.03, so no logarithm is visible. Shuffling costs it a
+#   factor of about two.
 #
-# Slopes are not levels. In natural order the paper's rule has the *largest* MISE of the five at every $n$ here, and even plain truncation beats it.
+# Slopes at $k = 3$ are the least reliable for every rule. Even at $n = 10^7$ only about twenty coefficients are worth
+# keeping there.
 #
-# Slopes at $k = 3$ are the least reliable for every rule. Even at $n = 10^7$ only a handful of coefficients matter there, as the next table shows.
+# ## Slopes are not levels
 #
-# ## It adapts without knowing $k$
+# A rule with the right slope can still be far above another. Here is how often each rule has a lower MISE than
+# $f^\ast$, over all $k$ and $n$.
+
+# %%
+levels = results.pivot(index=["order", "k", "n"], columns="rule", values="mise")
+wins = levels[rules].drop(columns="paper").lt(levels.paper, axis=0).groupby("order").sum()
+run.table(wins.assign(**{"out of": len(R) * len(sizes)}), "lower_than_paper")
+
+# %% [markdown]
+# With the default parameters, the best truncation beats $f^\ast$ everywhere, even after shuffling. To move a
+# coefficient eightfold is not enough: the cutoff pays for some useless terms, and λ costs more.
 #
-# Nothing in the paper's rule mentions $k$, yet the number of terms that it keeps grows faster for a rougher density, as
-# $\lambda^{-1/k}$ says it should. Truncation at $n^{1/4}$ keeps the same number whatever the density.
+# But the best cutoff is unknown. The feasible one, $n^{1/4}$, always wins in natural order, and loses about half the
+# time after shuffling, at worst by a factor of more than ten. What $f^\ast$ offers here is steadiness. It takes a
+# [far larger C](#A-more-hostile-density) to put it ahead of every cutoff.
+#
+# ## It adapts without knowing k
+#
+# Nothing in the paper's rule mentions $k$, yet the number of terms that it keeps grows faster for a rougher density,
+# as $\lambda^{-1/k}$ says it should. Truncation at $n^{1/4}$ keeps the same number whatever the density.
 
 # %%
 ends = results[
@@ -169,11 +193,12 @@ run.table(ends.pivot(index=["rule", "k"], columns="n", values="terms").round(), 
 # %% [markdown]
 # ## A more hostile density
 #
-# The author's notebook remarks that its density could be made harder still. Here is such a density: the same kind of sizes, $\pm 1.2 / r^2$ for
-# $r = 2, \dots, 31$, but at random places among the first 2,000 terms. It is in the class with $k = 2$, for an enormous $C$.
+# The author's notebook remarks that its density could be made harder still. Here is such a density: the same kind of
+# sizes, $\pm 1.2 / r^2$ for $r = 2, \dots, 31$, but at random places among the first 2,000 terms. It is in the class
+# with $k = 2$, for an enormous $C$.
 #
-# We add a Gaussian kernel estimator, reflected at the ends. In the cosine basis it multiplies each coefficient by a weight, so it
-# can be written as a rule. We give it the *best possible* bandwidth, found from the true coefficients.
+# We add a Gaussian kernel estimator, reflected at the ends. In the cosine basis it multiplies each coefficient by a
+# weight, so it can be written as a rule. We give it the *best possible* bandwidth, found from the true coefficients.
 
 # %%
 def best_kernel(estimates):
@@ -188,28 +213,29 @@ contenders = ["truncation", best_kernel, "best_truncation", "paper", "adaptive"]
 summary = run_study(
     hostile, sizes[:7], p.rate_replications, 4096, rules=contenders, seed=p.seed
 ).summary()
-mise = summary.pivot(index="n", columns="rule", values="mise")[summary.rule.unique()]
-run.table(mise, "hostile", digits=2)
+contest = summary.pivot(index="n", columns="rule", values="mise")[summary.rule.unique()]
+run.table(contest, "hostile", digits=2)
 
 # %%
 figure, (left, right) = new_figure("", "", columns=2, height=3)
 x = np.linspace(0, 0.04, 1000)
 left.plot(x, hostile.pdf(x), color="black", linewidth=0.8)
 left.set(xlabel="x (the first 4% of the support)", ylabel="density")
-for rule in mise:
-    right.loglog(mise[rule], linewidth=1, markersize=3, **rule_style(rule))
+for rule in contest:
+    right.loglog(contest[rule], linewidth=1, markersize=3, **rule_style(rule))
 right.set(xlabel="n", ylabel="MISE")
 run.show(figure, "hostile")
 
 # %% [markdown]
-# Truncation at $n^{1/4}$ never reaches the large terms. The best cutoff and the best kernel can, but only by paying for a thousand or more useless
-# terms on the way. Thresholding pays for the ones it keeps. This is the situation that the paper's class is meant to describe, and here its estimator wins clearly.
+# Truncation at $n^{1/4}$ never reaches the large terms. The best cutoff and the best kernel can, but only by paying
+# for a thousand or more useless terms on the way. Thresholding pays for the ones it keeps. This is the situation that
+# the paper's class is meant to describe, and from a few thousand draws on, its estimator beats all three clearly.
 #
 # ## Try changing this
 #
-# - Set `largest_n = 1e9`, and wait some minutes. Do the slopes move towards $r$?
-# - Set `cutoff_power = 0.8`. The longer series raises λ, and should leave the slopes alone.
+# - Set `largest_n=1e9`, and wait some minutes. Do the slopes move towards $r$?
+# - Set `cutoff_power=0.8`. The longer series raises λ, and should leave the slopes alone.
+# - Set `cutoff_power=0.15`, which is below $1 / (2k)$ for all three $k$. Now even the oracle misses the rate.
 # - Raise `reach` to 4,000. The best kernel gets worse. Does the paper's rule notice?
-
-# %% [markdown]
+#
 # [← Your own data](07_your_data.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Regression →](09_regression.ipynb)
