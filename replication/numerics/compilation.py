@@ -14,8 +14,9 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SOURCES = sorted(Path(__file__).parent.parent.glob("numerics/*.py"))
-_SOURCE_DIGEST = hashlib.sha256(b"\0".join(path.read_bytes() for path in _SOURCES)).digest()
+PACKAGE = Path(__file__).parent.parent
+_SOURCES = sorted(PACKAGE.glob("numerics/*.py"))
+SOURCE_DIGEST = hashlib.sha256(b"\0".join(path.read_bytes() for path in _SOURCES)).digest()
 
 
 def compiled(function: Function) -> Function:
@@ -48,5 +49,5 @@ class _PackageCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _SOURCE_DIGEST, Path(function.__code__.co_filename).read_bytes()
+        stamp = SOURCE_DIGEST, Path(function.__code__.co_filename).read_bytes()
         self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)

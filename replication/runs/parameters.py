@@ -15,7 +15,8 @@ from ..files.storage import check_version, checksum
 from ..numerics.calls import parse_call
 from ..numerics.checks import plain_name, suggestion
 from ..simulation.defaults import SEED
-from ..simulation.design import Design, checked_workers
+from ..simulation.design import Design
+from ..simulation.workers import checked_workers
 from . import parsing, scripts
 
 FORMAT_VERSION = 1

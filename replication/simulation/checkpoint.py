@@ -1,47 +1,69 @@
-"""Finished blocks on disk, so that an interrupted study resumes. SQLite makes each save atomic."""
+"""Finished blocks on disk, so that an interrupted study resumes. SQLite makes each save atomic.
+
+Results of different code must never mix. So saved blocks are trusted only under the fingerprint that they were
+saved with, and after a spot check. Under any other, all are simulated again, and must come out the same.
+"""
 
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from ..numerics.checks import Array
-from .design import Block
+from ..series.bases import BASES
+from ..series.rule_catalogue import RULES
+from . import defaults
+from .design import Block, Design
+from .fingerprint import fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SECONDS_BETWEEN_COMMITS = 0.5
+SPOT_CHECK = 32
+"""Replications that are always redone. They notice most changes that no fingerprint sees, as in a database."""
+
+Simulate = Callable[[list[Block]], Iterable[tuple[Block, Array]]]
 
 
 class Checkpoint:
-    def __init__(self, path: Path, design: dict, first_result: Array) -> None:
-        """`first_result` tells apart the studies that names cannot, such as two versions of a user's rule."""
+    def __init__(self, path: Path, design: Design) -> None:
+        self.path, self.design, self.fingerprint = path, design, _fingerprint_of(design)
         path.parent.mkdir(parents=True, exist_ok=True)
-        identity = json.dumps({"format_version": FORMAT_VERSION, **design})
         try:
             self.database = sqlite3.connect(path, timeout=60)
             if not self.database.execute("SELECT name FROM sqlite_master").fetchone():
                 self.database.execute("BEGIN")
-                self.database.execute("CREATE TABLE study (identity, first_result)")
+                self.database.execute("CREATE TABLE study (identity)")
                 self.database.execute("CREATE TABLE blocks (n, start, stop, results, PRIMARY KEY (n, start, stop))")
-                self.database.execute("INSERT INTO study VALUES (?, ?)", (identity, _bytes(first_result)))
+                self.database.execute("INSERT INTO study VALUES (?)", (self._identity(),))
                 self.database.commit()
-            stored, result = self.database.execute("SELECT identity, first_result FROM study").fetchone()
+            self.stored = json.loads(self.database.execute("SELECT identity FROM study").fetchone()[0])
         except sqlite3.Error as error:
             raise ValueError(f"checkpoint {path} cannot be used ({error}). Name a new file.") from None
-        if stored != identity or not np.allclose(_array(result), first_result.ravel(), rtol=1e-6, equal_nan=True):
-            self.database.close()
-            raise ValueError(f"checkpoint {path} belongs to another study. Name a new file, or delete that one.")
         self.last_commit = time.monotonic()
 
-    def saved(self) -> Iterator[tuple[Block, Array]]:
-        for n, start, stop, results in self.database.execute("SELECT * FROM blocks"):
-            yield Block(n, start, stop), _array(results)
+    def resume(self, simulate: Simulate) -> Iterator[tuple[Block, Array]]:
+        """The saved blocks, once they are known to be this study's."""
+        if self.stored["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"checkpoint {self.path} was written by a later release. Upgrade minimax-series.")
+        if any(self.stored[name] != value for name, value in _names(self.design).items()):
+            raise self._refusal("its target, basis, rules, sizes, cutoffs or seed differ")
+        blocks = [Block(*key) for key in self.database.execute("SELECT n, start, stop FROM blocks ORDER BY n, start")]
+        spot = [block._replace(stop=min(block.stop, block.start + SPOT_CHECK)) for block in blocks[:1]]
+        for block, results in simulate(spot if self._same_code() else blocks):
+            saved = self._results(block if block in blocks else blocks[0])[:, :, : block.stop - block.start]
+            # Another processor may round differently.
+            if not np.allclose(saved, results, rtol=1e-8, atol=1e-11, equal_nan=True):
+                raise self._refusal("a rule, the basis or the target has changed, and gives other results")
+        self.database.execute("UPDATE study SET identity = ?", (self._identity(),))
+        self.database.commit()
+        return ((block, self._results(block)) for block in blocks)
 
     def save(self, block: Block, results: Array) -> None:
-        self.database.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*block, _bytes(results)))
+        stored = results.astype("<f8").tobytes()
+        self.database.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*block, stored))
         if time.monotonic() - self.last_commit > SECONDS_BETWEEN_COMMITS:
             self.database.commit()
             self.last_commit = time.monotonic()
@@ -50,10 +72,40 @@ class Checkpoint:
         self.database.commit()
         self.database.close()
 
+    def _same_code(self) -> bool:
+        if self.stored["format_version"] == 1:  # it has no fingerprint, but the paper's own rules are fixed
+            papers = [RULES[name] for name in defaults.RULES]
+            return self.design.basis in BASES.values() and all(rule in papers for rule in self.design.rules)
+        return bool(self.stored["fingerprint"] == self.fingerprint)
 
-def _bytes(values: Array) -> bytes:
-    return values.astype("<f8").tobytes()
+    def _identity(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **_names(self.design), "fingerprint": self.fingerprint})
+
+    def _results(self, block: Block) -> Array:
+        query = "SELECT results FROM blocks WHERE n = ? AND start = ? AND stop = ?"
+        (stored,) = self.database.execute(query, block).fetchone()
+        return np.frombuffer(stored, "<f8").reshape(self.design.shape(block))
+
+    def _refusal(self, cause: str) -> ValueError:
+        return ValueError(
+            f"checkpoint {self.path} belongs to another study: {cause}. Name a new file, or delete that one."
+        )
 
 
-def _array(stored: bytes) -> Array:
-    return np.frombuffer(stored, "<f8")
+def _names(design: Design) -> dict[str, object]:
+    return {
+        "target": design.target.name,
+        "basis": design.basis.name,
+        "rules": [rule.name for rule in design.rules],
+        "cutoffs": {str(n): list(cutoffs) for n, cutoffs in design.cutoffs.items()},
+        "seed": design.seed,
+    }
+
+
+def _fingerprint_of(design: Design) -> str:
+    """A study meets its target only through the curve. A user's rule or basis may read a file at any sample size."""
+    curve = design.target.curve
+    things = curve.edges, curve.polynomials, design.basis, design.rules
+    if design.basis in BASES.values() and all(rule.stacked for rule in design.rules):
+        return fingerprint(things)
+    return fingerprint(things, lambda: [design.simulate(Block(n, 0, 1)) for n in design.cutoffs])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from .catalogue import TargetLike, get_target
 from .loss import projected_errors
 from .targets import Target
 
-MOST_WORKERS = 1024
 MOST_DRAWS = 10**10
 MOST_REPLICATIONS = 10**7
 MOST_RESULTS = 10**8
@@ -37,6 +36,10 @@ class Block(NamedTuple):
     n: int
     start: int
     stop: int
+
+    @property
+    def draws(self) -> int:
+        return self.n * (self.stop - self.start)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,14 @@ class Design:
     def most_terms(self) -> int:
         return max(map(max, self.cutoffs.values()))
 
+    @cached_property
+    def truth(self) -> Truth:
+        return self.target.truth(self.basis, self.most_terms)
+
+    def shape(self, block: Block) -> tuple[int, int, int, int]:
+        """Of a block's results: cutoffs, rules, replications and measures."""
+        return len(self.cutoffs[block.n]), len(self.rules), block.stop - block.start, len(MEASURES)
+
     def blocks(self) -> list[Block]:
         """Blocks of a few milliseconds and megabytes. They do not depend on the number of workers."""
         blocks = []
@@ -103,17 +114,17 @@ class Design:
             self.target.ppf.overwrite(x.reshape(-1))
             yield x, None
 
-    def simulate(self, block: Block, whole_truth: Truth) -> Array:
-        """The MEASURES, with shape (cutoffs, rules, replications, measures). All rules see the same samples."""
+    def simulate(self, block: Block) -> Array:
+        """The MEASURES of each replication. All rules see the same samples."""
         n, replications = block.n, range(block.start, block.stop)
         # Stacks that fit in the cache, yet are big enough that threads seldom wait for one another.
         rows = max(1, min(16, CHUNK // n))
         stacks = [replications[start : start + rows] for start in range(0, len(replications), rows)]
         sums = [self.basis.sums(self.draws(n, some), max(self.cutoffs[n]), len(some)) for some in stacks]
         theta, variance = means_and_variances(np.concatenate(sums))
-        results = np.empty((len(self.cutoffs[n]), len(self.rules), len(replications), len(MEASURES)))
+        results = np.empty(self.shape(block))
         for by_rule, terms in zip(results, self.cutoffs[n], strict=True):
-            truth = whole_truth.first(terms)
+            truth = self.truth.first(terms)
             stack = Estimates(theta[:, :terms], variance[:, :terms], n, self.basis, _one_at_a_time, truth)
             by_rule[..., 4] = np.abs(stack.theta - truth.theta).max(axis=1)
             for result, rule in zip(by_rule, self.rules, strict=True):
@@ -137,11 +148,6 @@ class Design:
 
 def _one_at_a_time() -> Array:
     raise ValueError("A stacked rule cannot ask for the covariance.")
-
-
-def checked_workers(workers: Any) -> int:
-    """As joblib's n_jobs."""
-    return -1 if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
 
 
 def several(argument: str, values: Any) -> Sequence[Any]:

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
@@ -15,12 +14,12 @@ from tqdm import tqdm
 from ..numerics.checks import Array, look_up, plain_name
 from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike
-from ..series.coefficients import Truth
 from ..series.rule_catalogue import get_rule
 from . import defaults
 from .catalogue import TargetLike
 from .checkpoint import Checkpoint
-from .design import MEASURES, Block, Cutoffs, Design, Rules, Sizes, checked_workers
+from .design import MEASURES, Block, Cutoffs, Design, Rules, Sizes
+from .workers import checked_workers, on_cluster, on_threads
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,7 +105,8 @@ def run_study(
                 and raising `replications` keeps the earlier draws
     workers     threads; all cores by default
     scheduler   the address of a Dask scheduler, to run there instead
-    checkpoint  a file for finished blocks. Running the same study again resumes from it.
+    checkpoint  a file for finished blocks. Running the same study again resumes from it. If a rule, the
+                basis or the target has changed and gives other results, it is refused.
 
     >>> study = run_study(sample_sizes=[5000], replications=200)
     >>> study.summary()[["rule", "n", "mise"]].round(2)
@@ -115,68 +115,31 @@ def run_study(
     1  truncation  5000  0.03
     """
     design = Design.checked(target, sample_sizes, replications, cutoff, basis, rules, seed)
-    jobs = checked_workers(workers)
-    truth = design.target.truth(design.basis, design.most_terms)
-    design.target.ppf  # noqa: B018 (build the table once, before the workers need it)
-    measures = {
-        n: np.empty((len(cutoffs), len(design.rules), design.replications, len(MEASURES)))
-        for n, cutoffs in design.cutoffs.items()
-    }
+    threads = checked_workers(workers)
+    measures = {n: np.empty(design.shape(Block(n, 0, design.replications))) for n in design.cutoffs}
     waiting = dict.fromkeys(design.blocks())
 
+    def simulate(blocks: list[Block]) -> Iterator[tuple[Block, Array]]:
+        here = scheduler is None or not blocks
+        finished = on_threads(design, blocks, threads) if here else on_cluster(design, blocks, str(scheduler))
+        total = sum(block.draws for block in blocks)
+        with tqdm(total=total, desc="Study", unit=" draws", unit_scale=True, delay=2, leave=False) as bar:
+            for block, results in stack.enter_context(closing(finished)):
+                yield block, results
+                bar.update(block.draws)
+
     def record(block: Block, results: Array) -> None:
-        place = measures[block.n][:, :, block.start : block.stop]
-        place[:] = results.reshape(place.shape)
-        del waiting[block]
+        if block in waiting:
+            measures[block.n][:, :, block.start : block.stop] = results
+            del waiting[block]
 
-    with ExitStack() as stack:
-        stack.enter_context(one_blas_thread())
-        store = None
-        if checkpoint is not None:
-            store = stack.enter_context(closing(_open_checkpoint(Path(checkpoint), design, truth)))
-            for block, results in store.saved():
-                if block in waiting:
-                    record(block, results)
-        total = sum(block.n * (block.stop - block.start) for block in waiting)
-        bar = stack.enter_context(tqdm(total=total, desc="Study", unit=" draws", unit_scale=True, delay=2, leave=False))
-        backend = "threading" if scheduler is None or not waiting else _dask_backend(scheduler, stack)
-        stack.enter_context(joblib.parallel_config(backend))
-        parallel = joblib.Parallel(jobs, return_as="generator_unordered", pre_dispatch="4*n_jobs")
-        finished = parallel(joblib.delayed(_simulate)(design, block, truth) for block in list(waiting))
-        for block, results in finished:
+    with one_blas_thread(), ExitStack() as stack:
+        store = None if checkpoint is None else stack.enter_context(closing(Checkpoint(Path(checkpoint), design)))
+        _ = design.truth, design.target.ppf  # built once, before the workers need them
+        for block, results in store.resume(simulate) if store else ():
             record(block, results)
-            if store is not None:
+        for block, results in simulate(list(waiting)):
+            record(block, results)
+            if store:
                 store.save(block, results)
-            bar.update(block.n * (block.stop - block.start))
     return Study(design, measures)
-
-
-def _simulate(design: Design, block: Block, truth: Truth) -> tuple[Block, Array]:
-    return block, design.simulate(block, truth)
-
-
-def _open_checkpoint(path: Path, design: Design, truth: Truth) -> Checkpoint:
-    names = {
-        "target": design.target.name,
-        "basis": design.basis.name,
-        "rules": [rule.name for rule in design.rules],
-        "cutoffs": design.cutoffs,
-        "seed": design.seed,
-    }
-    return Checkpoint(path, names, design.simulate(Block(min(design.cutoffs), 0, 1), truth))
-
-
-def _dask_backend(scheduler: str, stack: ExitStack) -> str:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("scheduler needs Dask. Install the extra: pip install '.[dask]'.") from None
-    try:
-        client = stack.enter_context(Client(scheduler, timeout=5))
-    except (OSError, ValueError, TypeError):
-        raise ValueError(f"No Dask scheduler answers at scheduler={scheduler!r}. Check the address.") from None
-    try:
-        client.wait_for_workers(1, timeout=60)
-    except TimeoutError:
-        raise ValueError(f"The Dask scheduler at {scheduler!r} has no workers. Start some.") from None
-    return "dask"

@@ -1,8 +1,3 @@
-import signal
-import sqlite3
-import subprocess
-import sys
-import time
 import tracemalloc
 
 import numpy as np
@@ -13,7 +8,6 @@ from scipy import stats
 
 from replication import estimate_density, get_target, run_study
 from replication.series.rule_catalogue import RULES
-from replication.simulation.design import Design
 from replication.simulation.published import compare_with_published
 
 SMALL = {"sample_sizes": (300, 700), "replications": 140, "cutoff": 40}
@@ -149,54 +143,3 @@ def test_memory_grows_with_neither_n_nor_replications():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         run_study(**arguments)
-
-
-def saved_blocks(path):
-    try:
-        with sqlite3.connect(f"file:{path}?mode=ro", uri=True) as database:
-            return database.execute("SELECT count(*) FROM blocks").fetchone()[0]
-    except sqlite3.OperationalError:
-        return 0
-
-
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_study_resumes_with_the_same_result(blow, tmp_path, monkeypatch):
-    path, design = tmp_path / "blocks.sqlite", {"sample_sizes": 500, "replications": 2500, "cutoff": 20}
-    slowly = (
-        "import signal, time; from replication import run_study; from replication.simulation.design import Design\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "fast = Design.simulate; Design.simulate = lambda *a: time.sleep(0.2) or fast(*a)\n"
-        f"run_study(**{design}, workers=1, checkpoint={str(path)!r})"
-    )
-    with subprocess.Popen([sys.executable, "-c", slowly], stderr=subprocess.DEVNULL) as process:
-        while saved_blocks(path) < 2 and process.poll() is None:
-            time.sleep(0.02)
-        process.send_signal(blow)
-    assert process.returncode != 0
-    expected, simulated, simulate = run_study(**design).results, [], Design.simulate
-    monkeypatch.setattr(Design, "simulate", lambda *arguments: simulated.append(1) or simulate(*arguments))
-    pd.testing.assert_frame_equal(run_study(**design, checkpoint=path).results, expected, check_exact=True)
-    assert 1 < len(simulated) < 20
-
-
-def test_a_checkpoint_serves_only_its_own_study(tmp_path):
-    path = tmp_path / "blocks.sqlite"
-    run_study(**SMALL, rules=lambda e: e.theta, checkpoint=path)
-    for change in ({"rules": lambda e: e.theta / 2}, {"rules": lambda e: e.theta, "seed": 1}):
-        with pytest.raises(ValueError, match="another study"):
-            run_study(**SMALL, **change, checkpoint=path)
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(ValueError, match="cannot be used"):
-        run_study(**SMALL, checkpoint=tmp_path / "notes.txt")
-    assert (tmp_path / "notes.txt").read_text() == "mine"
-
-
-def test_a_dask_cluster_gives_the_same_result():
-    from distributed import Client, LocalCluster, get_task_stream
-
-    design = {**SMALL, "target": "beta(2, 5)"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        with Client(cluster) as client, get_task_stream(client) as tasks:
-            remote = run_study(**design, scheduler=cluster.scheduler_address)
-        assert tasks.data
-    pd.testing.assert_frame_equal(remote.results, run_study(**design).results, check_exact=True)

@@ -1,0 +1,195 @@
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from functools import cache
+
+import numpy as np
+import oracles
+import pandas as pd
+import pytest
+
+from replication import run_study
+from replication.series import rule_catalogue
+from replication.simulation import fingerprint
+from replication.simulation.design import Design
+
+SMALL = {"sample_sizes": (300, 700), "replications": 140, "cutoff": 40}
+
+
+def saved_blocks(path):
+    try:
+        with sqlite3.connect(f"file:{path}?mode=ro", uri=True) as database:
+            return database.execute("SELECT count(*) FROM blocks").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_study_resumes_with_the_same_result(blow, tmp_path, monkeypatch):
+    path, design = tmp_path / "blocks.sqlite", {"sample_sizes": 500, "replications": 2500, "cutoff": 20}
+    slowly = (
+        "import signal, time; from replication import run_study; from replication.simulation.design import Design\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "fast = Design.simulate; Design.simulate = lambda *a: time.sleep(0.2) or fast(*a)\n"
+        f"run_study(**{design}, workers=1, checkpoint={str(path)!r})"
+    )
+    with subprocess.Popen([sys.executable, "-c", slowly], stderr=subprocess.DEVNULL) as process:
+        while saved_blocks(path) < 2 and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(blow)
+    assert process.returncode != 0
+    expected, simulated, simulate = run_study(**design).results, [], Design.simulate
+    monkeypatch.setattr(Design, "simulate", lambda *arguments: simulated.append(1) or simulate(*arguments))
+    pd.testing.assert_frame_equal(run_study(**design, checkpoint=path).results, expected, check_exact=True)
+    assert 1 < len(simulated) < 20
+
+
+def test_a_checkpoint_serves_only_its_own_study(tmp_path):
+    path = tmp_path / "blocks.sqlite"
+    run_study(**SMALL, rules=lambda e: e.theta, checkpoint=path)
+    for change in ({"rules": lambda e: e.theta / 2}, {"rules": lambda e: e.theta, "seed": 1}):
+        with pytest.raises(ValueError, match="another study"):
+            run_study(**SMALL, **change, checkpoint=path)
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="cannot be used"):
+        run_study(**SMALL, checkpoint=tmp_path / "notes.txt")
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.fixture
+def simulated(monkeypatch):
+    """The number of replications in each block that is simulated."""
+    counts, simulate = [], Design.simulate
+    monkeypatch.setattr(Design, "simulate", lambda self, b: counts.append(b.stop - b.start) or simulate(self, b))
+    return counts
+
+
+def sigmas(read_k):
+    """A rule whose k counts only at the larger n, which no spot check reaches."""
+
+    def rule(estimates):
+        k = read_k() if estimates.n > 500 else 3
+        return np.where(np.abs(estimates.theta) > k * estimates.standard_error, estimates.theta, 0)
+
+    return rule
+
+
+def by_closure(k, _):
+    return lambda: k
+
+
+def by_default(k, _):
+    return lambda k=k: k
+
+
+def by_global(k, _):
+    return eval("lambda: [K for _ in 'x'][0]", {"K": k})
+
+
+def by_source(k, _):
+    return cache(eval(f"lambda: {k}"))
+
+
+def by_method(k, _):
+    exec(f"class Setting:\n    @property\n    def k(self): return {k}", namespace := {"__name__": "mine"})
+    setting = namespace["Setting"]()
+    return lambda: setting.k
+
+
+def by_module(k, folder):
+    module = type(os)("neighbour")
+    module.__file__, module.K = str(folder / "neighbour.py"), k
+    return lambda: module.K
+
+
+def by_file(k, folder):
+    (folder / "k.txt").write_text(str(k))
+    return lambda: float((folder / "k.txt").read_text())
+
+
+@pytest.mark.parametrize("way", [by_closure, by_default, by_global, by_source, by_method, by_module, by_file])
+def test_a_changed_rule_is_refused_and_an_unchanged_one_resumes(way, tmp_path, simulated):
+    def study(k):
+        simulated.clear()
+        return run_study(**SMALL, rules=sigmas(way(k, tmp_path)), checkpoint=tmp_path / "a.sqlite").results
+
+    first = study(3)
+    with pytest.raises(ValueError, match="has changed"):
+        study(3.2)
+    pd.testing.assert_frame_equal(study(3), first, check_exact=True)
+    assert sum(simulated) < 40
+
+
+def test_the_spot_check_sees_what_no_fingerprint_can(tmp_path, monkeypatch):
+    def rule(estimates):
+        return estimates.theta * float(os.getenv("SHRINKAGE", "1"))
+
+    run_study(**SMALL, rules=rule, checkpoint=tmp_path / "a.sqlite")
+    monkeypatch.setenv("SHRINKAGE", "0.999")
+    with pytest.raises(ValueError, match="has changed"):
+        run_study(**SMALL, rules=rule, checkpoint=tmp_path / "a.sqlite")
+
+
+def test_a_rule_that_cannot_be_described_is_simulated_again(tmp_path, simulated):
+    lock = threading.Lock()
+    for _ in range(2):
+        simulated.clear()
+        run_study(**SMALL, rules=lambda e: e.theta if lock else None, checkpoint=tmp_path / "a.sqlite")
+        assert sum(simulated) == 280
+
+
+def test_after_an_upgrade_every_saved_block_is_checked(tmp_path, monkeypatch, simulated):
+    run_study(**SMALL, checkpoint=tmp_path / "a.sqlite")
+    monkeypatch.setattr(fingerprint, "SOURCE_DIGEST", b"a later release")
+    for expected in (280, 32):
+        simulated.clear()
+        run_study(**SMALL | {"replications": 125}, checkpoint=tmp_path / "a.sqlite")
+        assert sum(simulated) == expected
+
+
+def test_a_changed_basis_or_target_is_refused(tmp_path):
+    def twin(name):
+        return lambda x, terms: oracles.matrix(name, x, terms)
+
+    design = {"sample_sizes": 50, "replications": 3, "cutoff": 4, "checkpoint": tmp_path / "a.sqlite"}
+    run_study([1, 0.3], basis=twin("cosine"), **design)
+    for target, basis in (([1, 0.3], "haar"), ([1, 0.30001], "cosine")):
+        with pytest.raises(ValueError, match="has changed"):
+            run_study(target, basis=twin(basis), **design)
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_stored_checkpoint_resumes(version, root, tmp_path, simulated):
+    path = shutil.copy(root / "tests" / "formats" / version / "checkpoint.sqlite", tmp_path)
+    design = SMALL | {"replications": 250}
+    resumed = run_study(**design, checkpoint=path).results
+    # Each holds 125 replications at both sizes. Only version 1 has no fingerprint that an edit could outdate.
+    assert version != "1" or sum(simulated) == 32 + 250
+    pd.testing.assert_frame_equal(resumed, run_study(**design).results, rtol=1e-9, atol=1e-11)
+
+
+def test_version_1_is_not_trusted_with_a_rule_that_has_changed_since(root, tmp_path, monkeypatch):
+    path = shutil.copy(root / "tests" / "formats" / "1" / "checkpoint_universal.sqlite", tmp_path)
+    monkeypatch.setitem(rule_catalogue.RULES, "universal", rule_catalogue.Rule("universal", later_universal))
+    with pytest.raises(ValueError, match="has changed"):
+        run_study(**SMALL, rules="universal", checkpoint=path)
+    monkeypatch.undo()
+    assert len(run_study(**SMALL, rules="universal", checkpoint=path).results) == 280
+
+
+def later_universal(estimates):
+    return rule_catalogue.rules.universal(estimates, 1.05 if estimates.n > 500 else 1)
+
+
+def test_a_later_format_is_refused(tmp_path):
+    run_study(**SMALL, checkpoint=tmp_path / "a.sqlite")
+    with sqlite3.connect(tmp_path / "a.sqlite") as database:
+        database.execute("UPDATE study SET identity = ?", (json.dumps({"format_version": 99}),))
+    with pytest.raises(ValueError, match="Upgrade"):
+        run_study(**SMALL, checkpoint=tmp_path / "a.sqlite")
