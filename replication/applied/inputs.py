@@ -127,8 +127,10 @@ def check_range(x: np.ndarray, least: float, most: float, bounds: tuple[float, f
         raise ValueError(f"All {len(x):,} values of x are equal ({least!r}). An estimate needs values that vary.")
     if max(-least, most) > LARGEST or most - least < 1 / LARGEST:
         raise ValueError(f"x runs from {least:g} to {most:g}, at the edge of floating point. Change its units.")
-    if least < bounds[0] or most > bounds[1]:
-        outside = np.count_nonzero((x < np.float64(bounds[0])) | (x > np.float64(bounds[1])))
+    with np.errstate(over="ignore"):  # single precision stores 99.9 as 99.9000015, which is still within 99.9
+        lower, upper = np.array(bounds, dtype=x.dtype if x.dtype.kind == "f" else float).astype(float)
+    if least < lower or most > upper:
+        outside = np.count_nonzero((x < lower) | (x > upper))
         raise ValueError(
             f"{outside:,} of the {len(x):,} values of x lie outside support=({bounds[0]:g}, {bounds[1]:g}): "
             f"they run from {least!r} to {most!r}. Widen the support, or drop them first."

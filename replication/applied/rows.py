@@ -72,12 +72,13 @@ class Rows:
         """A sum over all rows, from a function that takes it over some chunks."""
         return np.sum(self.gather(total), axis=0)
 
+    def subsample(self, name: str) -> Array:
+        """About PILOT_SIZE values of a column as it was given, without a pass over it."""
+        return self.numbers[name][_one_per_stride(self.size, max(1.0, self.size / PILOT_SIZE))].astype(float)
+
     def pilot(self, name: str, share_left: float = 1.0) -> Pilot | None:
         """None if the steps remove every row. `share_left` guesses the share that they let through."""
-        stride = max(1.0, self.size * share_left / PILOT_SIZE)
-        steps = np.arange(min(CHUNK, self.size) // stride + 1)
-        # One row from each stride, at an irregular place, so that a panel's period cannot line up with it.
-        picks = (np.floor(steps * stride) + np.modf(steps * GOLDEN_RATIO)[0] * int(stride)).astype(np.intp)
+        picks = _one_per_stride(min(CHUNK, self.size), max(1.0, self.size * share_left / PILOT_SIZE))
 
         def survey(chunk: Chunk) -> tuple[float, float, int, Array, Array | None]:
             x, picked = chunk[name], picks[: picks.searchsorted(len(chunk[name]))]
@@ -116,6 +117,13 @@ class Rows:
         return float(self.numbers["weights"].max())
 
 
+def _one_per_stride(size: int, stride: float) -> Array:
+    """A row from each stride, at an irregular place, so that a panel's period cannot line up with it."""
+    steps = np.arange(size // stride + 1)
+    picks = (np.floor(steps * stride) + np.modf(steps * GOLDEN_RATIO)[0] * int(stride)).astype(np.intp)
+    return picks[picks < size]
+
+
 @dataclass(frozen=True)
 class DataSummary:
     """What a fit remembers of its data: counts for the summary, and coarse bins for the plot."""
@@ -125,4 +133,3 @@ class DataSummary:
     effective_rows: float | None
     bin_edges: Array
     bin_heights: Array
-    heaps: int = 0

@@ -9,7 +9,8 @@ import numpy as np
 from ..numerics.checks import Array
 from ..numerics.compilation import compiled
 
-MOST_STRETCHES = 8
+MOST_STRETCHES = 40
+"""Each cluster far from the others takes one. A cluster with a fortieth of the rows barely shows in the cdf."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def terms_to_follow(values: Array, scale: Scale) -> float:
 
 def _windows(size: int) -> list[tuple[int, int]]:
     """(points, terms): any quarter of the data must span ten terms, and any share visible in the cdf two."""
-    shares = ((0.25, 10), (0.015 + 2 / math.sqrt(size), 2))
+    shares = ((0.25, 10), (0.015 + 1 / math.sqrt(size), 2))
     return [(min(max(round(share * size), 4), size - 1), terms) for share, terms in shares if size > 1]
 
 

@@ -69,7 +69,7 @@ def scale_from(record: Record) -> Scale:
 
 def data_from(record: Record) -> DataSummary:
     edges, heights = (np.array(record[name], dtype=float) for name in ("bin_edges", "bin_heights"))
-    return DataSummary(record["rows"], record["dropped"], record["effective_rows"], edges, heights, record["heaps"])
+    return DataSummary(record["rows"], record["dropped"], record["effective_rows"], edges, heights)
 
 
 def _plain(value: Any) -> Any:

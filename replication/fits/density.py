@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..applied.density.distribution import SeriesDensity
-from ..applied.density.fitting import fit_density
-from ..applied.inputs import NanPolicy, Support, clean_rows
+from ..applied.density.distribution import SeriesDensity, TieSummary
+from ..applied.density.fitting import Method, fit_density
+from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
 from ..applied.scale import Scale
 from ..exhibits.summaries import Summary, data_lines, digits_for, listed, rounded, summary_of, support_lines
 from ..files.saved_fits import Record, basis_from, basis_record, data_from, scale_from
@@ -30,25 +30,39 @@ class Density(Fit, SeriesDensity):
     kind = "density"
 
     def summary(self) -> Summary:
-        title = f"Density: {self.basis.name} series" + (f", rule {self.rule}" if self.rule else "")
-        lines = data_lines(self.data) | support_lines(self.support(), self.scale)
-        return summary_of(title, lines | _density_lines(self, digits_for(*self.support())))
+        digits = digits_for(*self.support())
+        lines = data_lines(self.data) | support_lines(self.support(), self.scale) | _tie_lines(self, digits)
+        if self.discrete:
+            title = f"Density: discrete, on {len(self.atoms):,} values"
+        elif self.heights is not None:
+            title = "Density: default fit (the adaptive rule's cosine series, blended with a log spline)"
+        else:
+            title = f"Density: {self.basis.name} series" + (f", rule {self.rule}" if self.rule else "")
+            lines |= _series_lines(self)
+        lines["deciles"] = ", ".join(rounded(value, digits - 2) for value in self.ppf(np.arange(1, 10) / 10))
+        return summary_of(title, lines)
 
-    def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y") -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, label: str = "x", response: str = "y", *, name: str | None = None
+    ) -> "Axes":
+        """Draw the fit over its binned data, and return the axes. `label` names the variable, and `name` the fit."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.density_plot import draw_density
 
         with styled_axes(ax) as ax:
-            draw_density(self, ax, label)
+            draw_density(self, ax, label, name)
         return ax
 
     def tables(self) -> dict[str, dict[str, Array]]:
         # Even steps on the series' own scale are close together where the data are.
         x = np.union1d(self.scale.from_unit(np.linspace(0, 1, TABLE_ROWS)), list(self.atoms))
-        return {
+        tables = {
             "density": {"x": x, "pdf": self.pdf(x), "cdf": self.cdf(x)},
             "quantiles": {"probability": PERCENTILES, "quantile": self.ppf(PERCENTILES)},
         }
+        if self.atoms:
+            tables["atoms"] = {"value": np.array([*self.atoms]), "probability": np.array([*self.atoms.values()])}
+        return tables
 
     def to_record(self) -> Record:
         return {
@@ -59,10 +73,15 @@ class Density(Fit, SeriesDensity):
             "threshold": self.threshold,
             "atoms": list(self.atoms.items()),
             "source": self.data,
+            "ties": self.ties,
+            "heights": self.heights,
         }
 
     @classmethod
     def from_record(cls, record: Record, own_basis: BasisLike | None) -> Self:
+        if record["format_version"] == 1:
+            heaps = record["source"]["heaps"] if record["source"] else 0
+            record = record | {"ties": {"heaps": heaps, "spread": None}, "heights": None}
         return cls(
             np.asarray_chkfinite(record["coefficients"], dtype=float),
             basis_from(record["basis"], own_basis),
@@ -71,6 +90,8 @@ class Density(Fit, SeriesDensity):
             record["threshold"],
             dict(record["atoms"]),
             record["source"] and data_from(record["source"]),
+            TieSummary(**record["ties"]),
+            record["heights"] and np.asarray_chkfinite(record["heights"], dtype=float),
         )
 
 
@@ -79,11 +100,17 @@ def estimate_density(
     support: Support | None = None,
     weights: ArrayLike | None = None,
     basis: BasisLike = "cosine",
-    rule: RuleLike = "adaptive",
+    rule: RuleLike | None = None,
     cutoff: int | str | None = None,
     nan_policy: NanPolicy = "raise",
+    *,
+    atoms: ArrayLike | None = None,
+    rounding: float | None = None,
 ) -> Density:
     """Estimate a density by an orthonormal series: max(0, Σ θ̃ⱼ φⱼ + c), with θ̃ from `rule`.
+
+    With no rule, basis or cutoff it gives our default fit, which blends the series of the rule "adaptive"
+    with a spline for log f, and is positive throughout its support.
 
     x           one column of numbers: a list, an array or a pandas Series
     support     (lower, upper). Either may be None or infinite, and is then found from the data.
@@ -93,6 +120,8 @@ def estimate_density(
     cutoff      the number of terms J, or a power of n such as "n^0.5". By default "adaptive" chooses
                 its own, and the other rules take the paper's 200.
     nan_policy  "raise", or "omit" to drop rows with NaN, infinity or NA
+    atoms       the values that keep a probability of their own, in place of those that would be found
+    rounding    the step that every other row was rounded to, or 0 to spread no row, in place of what would be found
 
     Mass points, heaping and heavy tails are found and allowed for, except that a rule other than "adaptive"
     on a finite support is applied exactly as the paper would. Rows are taken to be independent.
@@ -104,7 +133,9 @@ def estimate_density(
     1.0 0.0 0.7
     """
     with one_blas_thread():
-        return fit_density(Density, clean_rows({"x": x}, nan_policy, weights), support, basis, rule, cutoff)
+        rows = clean_rows({"x": x}, nan_policy, weights)
+        method = Method.of(basis, rule, cutoff, rows.size)
+        return fit_density(Density, rows, support_bounds(support), method, atoms, rounding)
 
 
 def project(coefficients: ArrayLike, basis: BasisLike = "cosine") -> Density:
@@ -121,11 +152,18 @@ def project(coefficients: ArrayLike, basis: BasisLike = "cosine") -> Density:
     return Density(theta, basis, Scale(0.0, 1.0))
 
 
-def _density_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
+def _tie_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
     lines = {"atoms": listed([f"{value:.{digits}g} ({100 * mass:.3g}%)" for value, mass in fit.atoms.items()])}
-    if fit.data is not None and fit.data.heaps:
-        lines["heaping"] = f"heaped or rounded on {fit.data.heaps:,} values, each smoothed over its cell"
-    size = np.abs(fit.coefficients)
+    if fit.ties.heaps:
+        share = f"{100 * fit.ties.spread:.3g}% of the continuous part is" if fit.ties.spread else "each is"
+        lines["heaping"] = f"heaped or rounded on {fit.ties.heaps:,} values; {share} spread"
+    if fit.ties.copies >= 1.05:
+        lines["repeats"] = f"on no lattice, so taken as copies of one draw: {fit.ties.copies:.1f} to a row"
+    return lines
+
+
+def _series_lines(fit: SeriesDensity) -> dict[str, str]:
+    lines, size = {}, np.abs(fit.coefficients)
     if fit.rule == "adaptive" and fit.data is not None:
         # Shrinkage leaves no term exactly zero, so count those that matter next to the noise.
         kept = np.count_nonzero(size > 0.5 / np.sqrt(fit.data.effective_rows or fit.data.rows))
@@ -135,5 +173,4 @@ def _density_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
     if fit.threshold is not None:
         lines["threshold"] = f"{fit.threshold:.4g}"
     lines["shift"] = f"{fit.shift:.3g}"
-    lines["deciles"] = ", ".join(rounded(value, digits - 2) for value in fit.ppf(np.arange(1, 10) / 10))
     return lines

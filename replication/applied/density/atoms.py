@@ -1,57 +1,75 @@
-"""Finding mass points: repeated values that tower over the values around them (ours)."""
+"""Which repeated values keep a probability of their own (ours)."""
 
 import math
 
 import numpy as np
 
 from ...numerics.checks import Array
+from .tally import Tally
 
-FEW_VALUES = 3
-"""A column that repeats this few values and has no others is discrete."""
-FEW_TIES = 6
-"""This few repeated values are no pattern of heaps."""
-LEAST_ATOM_SHARE = 0.005
-"""Among many repeated values, the least share of an atom that is not the column's minimum or maximum."""
-
-
-def find_atoms(values: Array) -> Array:
-    """The mass points of a sorted sample."""
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= FEW_VALUES and len(values) >= 3 * len(distinct):
-        return distinct[counts > 1]
-    towering = is_towering(counts)
-    tied = np.flatnonzero(counts > 1)
-    if len(tied) <= FEW_TIES:
-        # Against a continuous background, two atoms may also be neighbours.
-        return distinct[counts >= 5 if np.mean(counts == 1) > 0.7 else towering]
-    at_end, large = np.isin(tied, [0, len(counts) - 1]), counts[tied] >= LEAST_ATOM_SHARE * len(values)
-    candidates = np.flatnonzero(towering[tied] & (at_end | large))
-    ranks, rivals, atoms = np.cumsum(counts)[tied], counts[tied], _coded_ends(counts)
-    for i in candidates[np.argsort(-rivals[candidates], kind="stable")]:
-        count = rivals[i]
-        reach = max(count / 4, len(values) / 100) if at_end[i] else 30 * count
-        first, last = np.searchsorted(ranks, [ranks[i] - count - reach, ranks[i] + reach])
-        start = max(min(first, i - 3), 0)
-        nearby = np.sort(np.delete(rivals[start : max(last, i + 3) + 1], i - start))
-        # A large atom is compared with its third rival, since the first two may be atoms themselves.
-        rival = nearby[-3 if large[i] and count >= 30 else -1]
-        if count >= 3 * rival + 2 * math.sqrt(rival):
-            atoms.append(tied[i])
-            rivals[i] = 1
-    return distinct[sorted(set(atoms))]
+HEAVY_SHARE = 0.1
+"""Smoothing a value that holds more would move the cdf by over 0.05."""
+LARGE_SHARE = 0.005
+"""A value with less could be the last heap of a thinning tail."""
+LEAST_COPIES = 5
+"""Fewer copies are no evidence of a mass point."""
+FEW = 4
+"""So few values make no pattern: neither a lattice of heaps, nor a continuous part."""
+MOST_ATOMS = 1000
+"""A column with more distinct values is not discrete throughout."""
 
 
-def is_towering(counts: np.ndarray) -> np.ndarray:
-    """Counts of five or more that are at least twice each neighbour's."""
-    beside = np.pad(counts, 1)
-    return (counts >= 5) & (counts >= 2 * np.maximum(beside[:-2], beside[2:]))
+def find_atoms(tally: Tally, may_be_discrete: bool = True) -> Array:
+    """Marks the values that are too heavy to smooth, and those that stand alone. A coarse lattice is all atoms."""
+    atoms = np.zeros(len(tally.values), bool)
+    if tally.copies.max() == 1:
+        return atoms
+    if may_be_discrete:
+        while (heavy := _heavy(tally, atoms)).any():
+            atoms |= heavy
+        if _is_coarse(tally, atoms):
+            return np.ones_like(atoms)
+    copies = np.where(atoms, 1, tally.copies)
+    atoms |= _without_peers(tally.values, copies, tally.rows.sum())
+    for end, inwards in ((0, slice(None)), (-1, slice(None, None, -1))):
+        atoms[end] |= _piles_up(tally.values[inwards], copies[inwards])
+    return atoms
 
 
-def _coded_ends(counts: np.ndarray) -> list[int]:
-    """Ends where falling counts jump back up, as rounded ages do at a top code that need not tower."""
-    ends = {0: counts[:3], len(counts) - 1: counts[:-4:-1]}
-    return [
-        end
-        for end, (own, beside, further) in ends.items()
-        if own > further > beside > further / 2 and own - beside > 5 * math.sqrt(own + beside)
-    ]
+def _heavy(tally: Tally, atoms: Array) -> Array:
+    """Repeated values with over a tenth of the mass that is not yet in atoms. A small sample needs more."""
+    mass = np.where(atoms, 0, tally.mass)
+    noise = math.sqrt(tally.squares @ ~atoms)
+    return (tally.copies > 1) & (mass > np.clip(1.5 * noise, HEAVY_SHARE * mass.sum(), 0.3 * mass.sum()))
+
+
+def _is_coarse(tally: Tally, heavy: Array) -> bool:
+    """Whether heavy values are many or side by side, and the rest are few, on their lattice, or mostly repeats too."""
+    rest = tally[~heavy]
+    if len(heavy) > MOST_ATOMS or not (heavy.sum() > FEW or (heavy[1:] & heavy[:-1]).any()):
+        return bool(heavy.any() and len(rest.values) <= FEW)
+    steps = (rest.values - tally.values[heavy][0]) / np.diff(tally.values[heavy]).min()
+    on_lattice = np.allclose(steps, steps.round(), rtol=0, atol=1e-3)
+    return len(rest.values) <= FEW or on_lattice or bool(rest.rows @ (rest.copies > 1) > rest.rows.sum() / 2)
+
+
+def _without_peers(values: Array, copies: Array, size: float) -> Array:
+    """A heap is one of many. These tower over their neighbours, and values of their size are few, or far away."""
+    repeated, beside = np.flatnonzero(copies > 1), np.pad(copies, 1, mode="reflect")
+    counts, alone = copies[repeated], np.zeros(len(copies), bool)
+    near_size, any_size = len(counts) - 1 - np.searchsorted(np.sort(counts), [counts / 3, counts / 10])
+    alone[repeated] = (near_size <= 1) | (any_size <= FEW)
+    if len(large := repeated[counts > LARGE_SHARE * size]) > FEW:
+        gaps = np.diff(values[large])
+        alone[large] |= np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)) > 20 * np.median(gaps)
+    return alone & (copies >= np.maximum(LEAST_COPIES, 3 * np.minimum(beside[2:], beside[:-2])))
+
+
+def _piles_up(values: Array, copies: Array) -> bool:
+    """Whether the first value is a code: a floor that holds far more than the next heaps suggest, or lies far out."""
+    if copies[0] < LEAST_COPIES or len(values) <= FEW:
+        return False
+    gaps = np.abs(np.diff(values[: FEW + 1]))
+    second, third = np.append(copies[1:][copies[1:] > 1], [1, 1])[:2]
+    expected = second * np.clip(second / third, 1, 3) if 2 * second > third else third
+    return bool(copies[0] > 1.3 * expected + 3 * math.sqrt(2 * expected) or gaps[0] > 10 * gaps[1:].max())

@@ -9,23 +9,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...numerics.checks import Array
+from ...numerics.checks import Array, whole_number
 from ...numerics.piecewise import Piecewise, keeping_shape
 from ...series.bases import Basis
 from ...series.projection import project_curve
 from ...simulation.sampler import Sampler
 from ..rows import DataSummary
 from ..scale import Scale
+from .blend import curve_through
+
+
+@dataclass(frozen=True)
+class TieSummary:
+    """What was done with the repeated values that are not atoms.
+
+    heaps   the number of values that were spread
+    spread  the share of the continuous part's rows that was; format version 1 does not say
+    copies  the copies of its draw that a row has on average, itself included
+    """
+
+    heaps: int = 0
+    spread: float | None = 0.0
+    copies: float = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SeriesDensity:
-    """A projected series on `scale`, plus mass points.
+    """A density on `scale`, plus mass points. It is the projected series, or the default fit that is built on that.
 
     coefficients  after the rule and before the projection, constant first
     threshold     the λ that selected them, or None if the rule has no single one
     shift         the c in max(0, f̃ + c)
     atoms         {value: probability}. `pdf` is the continuous part, and `cdf` jumps at these.
+    heights       the default fit at the middles of equal bins on [0, 1], or None for a projected series
     """
 
     coefficients: Array
@@ -35,6 +51,13 @@ class SeriesDensity:
     threshold: float | None = None
     atoms: dict[float, float] = field(default_factory=dict)
     data: DataSummary | None = None
+    ties: TieSummary = TieSummary()
+    heights: Array | None = None
+
+    @property
+    def discrete(self) -> bool:
+        """Whether the atoms hold all the mass."""
+        return not self._continuous_mass
 
     @property
     def shift(self) -> float:
@@ -66,6 +89,14 @@ class SeriesDensity:
     def sf(self, x: ArrayLike) -> Any:
         return 1 - self.cdf(x)
 
+    def logcdf(self, x: ArrayLike) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(self.cdf(x))
+
+    def logsf(self, x: ArrayLike) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(self.sf(x))
+
     def ppf(self, q: ArrayLike) -> Any:
         """The least x with cdf(x) ≥ q. NaN outside [0, 1]."""
 
@@ -76,6 +107,17 @@ class SeriesDensity:
             return x
 
         return keeping_shape(quantile, q)
+
+    def isf(self, q: ArrayLike) -> Any:
+        """The least x with sf(x) ≤ q. NaN outside [0, 1]."""
+        return self.ppf(1 - np.asarray(q, dtype=float))
+
+    def interval(self, confidence: ArrayLike) -> tuple[Any, Any]:
+        """The range, with equal tails, that holds this share of the distribution. It is no confidence interval."""
+        share = np.asarray(confidence, dtype=float)
+        if ((share < 0) | (share > 1)).any():
+            raise ValueError(f"confidence must be from 0 to 1, not {confidence!r}.")
+        return self.ppf((1 - share) / 2), self.ppf((1 + share) / 2)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Any:
         """Draws by inverse transform. `random_state` is a seed, a Generator or a RandomState."""
@@ -102,6 +144,11 @@ class SeriesDensity:
     def std(self) -> float:
         return math.sqrt(self.var())
 
+    def moment(self, order: int) -> float:
+        """E[X^order], about zero."""
+        power = whole_number("order", order, 0, 100)
+        return self._expect(lambda x: x**power)
+
     def support(self) -> tuple[float, float]:
         """The interval outside which the fit has no mass. It is finite even if the support given was not."""
         return min([self.scale.lower, *self.atoms]), max([self.scale.upper, *self.atoms])
@@ -112,9 +159,9 @@ class SeriesDensity:
         curve, shift = project_curve(self.basis.curve(np.append(1.0, self.coefficients[1:])))
         return curve, shift + (1 - float(self.coefficients[0]))
 
-    @property
+    @cached_property
     def _curve(self) -> Piecewise:
-        return self._projection[0]
+        return self._projection[0] if self.heights is None else curve_through(self.heights)
 
     @cached_property
     def _sampler(self) -> Sampler:

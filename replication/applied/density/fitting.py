@@ -1,66 +1,111 @@
-"""From a column to a fitted density: prepare it, take its coefficients, apply the rule."""
+"""From a column to a fitted density: count it, lay it out, take its coefficients, apply the rule."""
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...numerics.checks import Array
-from ...series.bases import Basis, Sample, get_basis
+from ...numerics.checks import Array, is_number
+from ...series.bases import Basis, BasisLike, Cosine, Sample, get_basis
 from ...series.coefficients import Estimates, covariance_about, means_and_variances
 from ...series.cutoffs import PAPER_CUTOFF, terms_for
-from ...series.rule_catalogue import RULES, get_rule
-from ..inputs import check_range, clean_rows, support_bounds
-from ..rows import Chunk, DataSummary, Pilot, Rows
+from ...series.rule_catalogue import RULES, Rule, RuleLike, get_rule
+from ..inputs import as_numbers, check_range, clean_rows
+from ..rows import Chunk, DataSummary, Rows
 from ..scale import Scale
-from .distribution import SeriesDensity
-from .preparation import Preparation, prepare
+from .atoms import FEW, find_atoms
+from .blend import blended_heights, with_mean_of
+from .distribution import SeriesDensity, TieSummary
+from .histogram import histogram
+from .layout import Layout, Points, Ties, choose_layout
+from .tally import Tally, tally_of
+
+MOST_CDF_GAP = 0.05
+"""At an observed value the default fit's cdf is within this, plus 1/√n, of the sample's."""
 
 Fitted = TypeVar("Fitted", bound=SeriesDensity)
+Total = Callable[[Sample], Array]
 
 
-def fit_density(kind: type[Fitted], rows: Rows, support: Any, basis: Any, rule: Any, cutoff: Any) -> Fitted:
+@dataclass(frozen=True)
+class Method:
+    """How points on [0, 1] become a density. With `own_cutoff`, `terms` is only a ceiling."""
+
+    basis: Basis
+    rule: Rule
+    terms: int
+    own_cutoff: bool
+    blended: bool
+
+    @classmethod
+    def of(cls, basis: BasisLike, rule: RuleLike | None, cutoff: int | str | None, size: int) -> "Method":
+        chosen, basis = get_rule("adaptive" if rule is None else rule), get_basis(basis)
+        own_cutoff = chosen is RULES["adaptive"] and cutoff is None
+        if own_cutoff:
+            cutoff = 2048 if basis.most_terms > 2048 else 512  # polynomials cost J², not J log J
+        terms = terms_for(PAPER_CUTOFF if cutoff is None else cutoff, size, basis)
+        chosen.check_terms(terms)
+        return cls(basis, chosen, terms, own_cutoff, rule is None and own_cutoff and type(basis) is Cosine)
+
+
+def fit_density(
+    kind: type[Fitted],
+    rows: Rows,
+    bounds: tuple[float, float],
+    method: Method,
+    atoms: ArrayLike | None = None,
+    rounding: float | None = None,
+) -> Fitted:
     """See `replication.estimate_density`."""
-    basis, rule, bounds = get_basis(basis), get_rule(rule), support_bounds(support)
-    size, adaptive = rows.size, rule is RULES["adaptive"]
-    own_cutoff = adaptive and cutoff is None
-    if own_cutoff:
-        cutoff = 2048 if basis.most_terms > 2048 else 512  # the ceiling; polynomials cost J², not J log J
-    terms = terms_for(PAPER_CUTOFF if cutoff is None else cutoff, size, basis)
-    rule.check_terms(terms)
-    pilot = rows.pilot("x")
-    assert pilot is not None
-    check_range(rows.numbers["x"], pilot.least, pilot.most, bounds)
+    if rounding is not None and not (is_number(rounding) and rounding >= 0):
+        raise ValueError(f"rounding must be the step that x was rounded to, or 0 for none, not {rounding!r}.")
+    tally = tally_of(rows, method.terms)
+    check_range(rows.numbers["x"], float(tally.values[0]), float(tally.values[-1]), bounds)
+    overruled = atoms is not None or rounding is not None
+    if method.rule is not RULES["adaptive"] and all(map(math.isfinite, bounds)) and not overruled:
+        return _fit_as_the_paper(kind, rows, tally, Scale(*bounds), method)
+    chosen = find_atoms(tally, not rounding) if atoms is None else _given_atoms(atoms, tally, rows.numbers["x"].dtype)
+    while True:
+        layout, ties = choose_layout(tally, tally.values[chosen], rounding, bounds, method.terms)
+        fit = fit_on(kind, rows, tally, layout, ties, method)
+        if overruled or not method.blended or not (missed := _missed(fit, tally, chosen)).any():
+            return replace(fit, atoms=_as_written(fit.atoms, rows.numbers["x"].dtype))
+        chosen |= missed
 
-    if adaptive or not all(map(math.isfinite, bounds)):
-        prepared = prepare(rows, pilot, bounds, terms)
-    else:
-        prepared = Preparation(rows, pilot, Scale(*bounds))  # the paper's estimator and nothing else
-    coefficients, threshold, effective_rows = np.ones(1), math.nan, None
-    if prepared.pilot is not None:
-        estimates = _estimates(
-            prepared, basis, min(terms, _terms_on_offer(prepared, prepared.pilot)) if own_cutoff else terms
-        )
-        effective_rows = estimates.effective_rows if rows.weighted else None
-        if adaptive:
-            estimates = replace(estimates, overdispersion=prepared.overdispersion)
-        coefficients, threshold = rule(estimates)
+
+def fit_on(kind: type[Fitted], rows: Rows, tally: Tally, layout: Layout, ties: Ties | None, method: Method) -> Fitted:
+    """The fit of a tally, and of its continuous part `ties`, on a layout that is already chosen."""
+    total, is_atom = tally.mass.sum(), np.isin(tally.values, layout.atoms)
+    atoms = dict(zip(tally.values[is_atom].tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
+    data = _data_summary(rows, tally, ties.tally if ties else None, layout.scale)
+    if ties is None:
+        return kind(np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data)
+    size, terms = int(ties.tally.rows.sum()), method.terms
+    if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
+        terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), layout.terms_needed))))
+    points = ties.points(layout.scale, terms)
+    estimates = _estimates_of(points, ties.tally, method.basis, terms)
+    coefficients, threshold = method.rule(estimates)
+    heights = None
+    if method.blended:
+        heights = with_mean_of(ties.tally, blended_heights(points, estimates, coefficients, ties.plain), layout.scale)
     return kind(
-        np.trim_zeros(coefficients, "b") if own_cutoff else coefficients,
-        basis,
-        prepared.scale,
-        rule.name,
+        np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
+        method.basis,
+        layout.scale,
+        method.rule.name,
         None if math.isnan(threshold) else float(threshold),
-        prepared.atoms,
-        DataSummary(
-            size, rows.dropped, effective_rows, *_histogram(prepared), len(prepared.heaps.left) if prepared.heaps else 0
-        ),
+        atoms,
+        data,
+        _tie_summary(ties),
+        heights,
     )
 
 
-def sample_estimates(x: Any, cutoff: int | str = PAPER_CUTOFF, basis: Any = "cosine") -> Estimates:
+def sample_estimates(x: ArrayLike, cutoff: int | str = PAPER_CUTOFF, basis: BasisLike = "cosine") -> Estimates:
     """The sample coefficients (20) and their variances, for points in [0, 1]: what a rule is given.
 
     >>> sample_estimates([0.0, 0.5], cutoff=2).theta.round(4)
@@ -69,62 +114,93 @@ def sample_estimates(x: Any, cutoff: int | str = PAPER_CUTOFF, basis: Any = "cos
     basis, rows = get_basis(basis), clean_rows({"x": x}, "raise")
     values = rows.numbers["x"]
     check_range(values, float(values.min()), float(values.max()), (0, 1))
-    return _estimates(Preparation(rows, None, Scale(0, 1)), basis, terms_for(cutoff, len(values), basis))
+    return _exact_estimates(rows, Scale(0, 1), basis, terms_for(cutoff, len(values), basis))
 
 
-def _terms_on_offer(prepared: Preparation, pilot: Pilot) -> int:
-    """The terms among which the adaptive rule chooses: about 4√n, or more for crowded data."""
-    terms = 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(pilot.size), prepared.terms_needed)))
-    if prepared.heaps is None or len(prepared.heaps.rest({"x": pilot.values})["x"]) > 0.01 * len(pilot.values):
-        return terms
-    # Rounded data say nothing at the frequency of their own grid, so the series stops short of it.
-    widths = prepared.scale.to_unit(prepared.heaps.right) - prepared.scale.to_unit(prepared.heaps.left)
-    return min(terms, max(8, int(1.5 / max(np.quantile(widths, 0.1), 1e-6))))
+def _fit_as_the_paper(kind: type[Fitted], rows: Rows, tally: Tally, scale: Scale, method: Method) -> Fitted:
+    """The rule on the rows as they are, with no atom, heap or stretch."""
+    coefficients, threshold = method.rule(_exact_estimates(rows, scale, method.basis, method.terms))
+    threshold = None if math.isnan(threshold) else float(threshold)
+    return kind(
+        coefficients, method.basis, scale, method.rule.name, threshold, {}, _data_summary(rows, tally, tally, scale)
+    )
 
 
-def _estimates(prepared: Preparation, basis: Basis, terms: int) -> Estimates:
-    rows, heaped = prepared.rows, None
-    if prepared.heaps is not None:
-        heaped = prepared.heaps.spread_smoothly(rows, prepared.scale, terms)
-        rows = rows.through(prepared.heaps.rest)
-
-    def over_all_rows(total: Callable[[Sample], Array], power: int) -> Array:
-        """With the weights raised to `power`."""
-
+def _exact_estimates(rows: Rows, scale: Scale, basis: Basis, terms: int) -> Estimates:
+    def over_rows(total: Total, power: int) -> Array:
         def over(chunks: Iterator[Chunk]) -> Array:
-            return total(
-                (prepared.scale.to_unit(c["x"]), c["weights"] ** power if rows.weighted else None) for c in chunks
-            )
+            return total((scale.to_unit(c["x"]), c["weights"] ** power if rows.weighted else None) for c in chunks)
 
-        return rows.add_up(over) + (0 if heaped is None else total([(heaped[0], heaped[power])]))
+        return rows.add_up(over)
+
+    return _estimates(over_rows, rows.size, rows.weighted, basis, terms)
+
+
+def _estimates_of(points: Points, tally: Tally, basis: Basis, terms: int) -> Estimates:
+    def over_points(total: Total, power: int) -> Array:
+        return total([(points.u, points.mass if power == 1 else points.squares)])
+
+    size = int(tally.rows.sum())
+    return _estimates(over_points, size, not np.array_equal(points.mass, points.squares), basis, terms)
+
+
+def _estimates(add_up: Callable[[Total, int], Array], size: int, weighted: bool, basis: Basis, terms: int) -> Estimates:
+    """`add_up(total, power)` takes a total over the sample, with the weights raised to that power."""
 
     def sums(sample: Sample) -> Array:
         return basis.sums(sample, terms)[0]
 
-    first = over_all_rows(sums, 1)
-    second = over_all_rows(sums, 2) if rows.weighted else first
+    first = add_up(sums, 1)
+    second = add_up(sums, 2) if weighted else first
     theta, variance = means_and_variances(first, second)
-    size = rows.size if prepared.pilot is None else prepared.pilot.size
     return Estimates(
         theta,
         variance,
         size,
         basis,
-        lambda: covariance_about(theta, over_all_rows(lambda sample: basis.gram(sample, terms), 2)),
-        weighting_effect=size * float(second[0, 0] / first[0, 0] ** 2) if rows.weighted else 1,
+        lambda: covariance_about(theta, add_up(lambda sample: basis.gram(sample, terms), 2)),
+        weighting_effect=size * float(second[0, 0] / first[0, 0] ** 2) if weighted else 1,
     )
 
 
-def _histogram(prepared: Preparation) -> tuple[Array, Array]:
-    """The pilot's continuous part in bins that are equal on the series' scale."""
-    if prepared.pilot is None:
-        return np.empty(0), np.empty(0)
-    values, weights = prepared.pilot.values, prepared.pilot.weights
-    edges = prepared.scale.from_unit(np.linspace(0, 1, min(2 * math.isqrt(len(values)), 100) + 1))
-    if prepared.heaps is not None:  # an edge inside a heap's cell would draw a comb
-        stretch = np.searchsorted(prepared.heaps.edges, edges[1:-1], side="right") - 1
-        edges[1:-1] = np.where(prepared.heaps.inside[stretch], prepared.heaps.edges[stretch], edges[1:-1])
-    edges = np.unique(np.append(edges.clip(prepared.scale.lower), prepared.scale.upper))
-    ranks = np.append(np.searchsorted(values, edges[:-1]), len(values))
-    masses = np.diff(ranks if weights is None else np.append(0, np.cumsum(weights))[ranks])
-    return edges, masses / masses.sum() / np.diff(edges) * (1 - sum(prepared.atoms.values()))
+def _missed(fit: SeriesDensity, tally: Tally, atoms: Array) -> Array:
+    """If smoothing has moved the cdf too far, marks the heaviest repeated value near the worst miss."""
+    missed, open_to_it = np.zeros(len(atoms), bool), (tally.copies > 1) & ~atoms
+    if open_to_it.any():
+        cdf = np.cumsum(tally.mass) / tally.mass.sum()
+        probes = np.minimum(np.searchsorted(cdf, np.linspace(0, 1, 1001)), len(cdf) - 1)
+        probes = np.union1d(probes, np.maximum(probes - 1, 0))
+        gaps = np.abs(fit.cdf(tally.values[probes]) - cdf[probes])
+        near = open_to_it & (np.abs(cdf - cdf[probes[gaps.argmax()]]) <= 2 * gaps.max())
+        if near.any() and gaps.max() + 0.001 > MOST_CDF_GAP + tally.noise:
+            # If a few more atoms have not been enough, the column is too coarse to smooth at all.
+            missed[np.argmax(tally.mass * near) if atoms.sum() < 2 * FEW else open_to_it] = True
+    return missed
+
+
+def _given_atoms(atoms: ArrayLike, tally: Tally, precision: np.dtype) -> Array:
+    given = as_numbers("atoms", np.atleast_1d(atoms)) if np.size(atoms) else np.empty(0)
+    stored = given.astype(precision) if precision.kind == "f" else given
+    if len(absent := given[~np.isin(stored, tally.values)]):
+        raise ValueError(f"atoms must be values of x, but no row has x = {absent[0]:.15g}.")
+    return np.isin(tally.values, stored)
+
+
+def _as_written(atoms: dict[float, float], precision: np.dtype) -> dict[float, float]:
+    """Single precision stores 99.9 as 99.9000015. The atom goes at the lower, so that the cdf at either includes it."""
+    if precision.kind != "f":
+        return atoms
+    return {min(value, float(str(precision.type(value)))): mass for value, mass in atoms.items()}
+
+
+def _data_summary(rows: Rows, tally: Tally, continuous: Tally | None, scale: Scale) -> DataSummary:
+    total = tally.mass.sum()
+    edges, masses = (np.empty(0), np.empty(0)) if continuous is None else histogram(continuous, scale)
+    effective_rows = tally.noise**-2 if rows.weighted else None
+    return DataSummary(rows.size, rows.dropped, effective_rows, edges, masses / total / np.diff(edges))
+
+
+def _tie_summary(ties: Ties) -> TieSummary:
+    tally, size = ties.tally, ties.tally.rows.sum()
+    spread = 1 - ties.staying
+    return TieSummary(int(np.count_nonzero(spread)), float(tally.rows @ spread / size), ties.mean_copies)

@@ -1,129 +1,152 @@
-"""Finding rounding and heaping: repeated values that stand for the stretch of the line around them (ours).
+"""What the repeated values that are not atoms stand for (ours).
 
-Every repeated value starts with the cell that reaches halfway to the next one. Heaps can heap in turn, whole
-dollars on fifties and fifties on hundreds, so the greater heaps then take over the cells of the lesser.
+Evenly spaced repeats are rounding, and each stands for the interval halfway to its neighbours. Where some are
+favoured, as hundreds are among fifties, their excess stands for the interval halfway to the next favourites.
+Any other repeat is one draw, copied. Rows that are not repeated stay where they are.
 """
 
-import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import xlogy
 
 from ...numerics.checks import Array
-from .atoms import is_towering
+from .tally import Tally
 
-FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1])
-"""It measures zigzags, and is blind to slope and curvature."""
-
-
-def find_heaps(values: Array) -> tuple[Array, Array]:
-    """The left and right ends of the cells that the heaps of a sorted sample stand for."""
-    distinct, counts = np.unique(values, return_counts=True)
-    centres, counts = distinct[counts > 1], counts[counts > 1]
-    if len(centres) < 2:
-        return np.empty(0), np.empty(0)
-    while len(centres) >= 7:
-        lesser = _within_runs(_plain_peaks(counts - 1), centres, counts, values)
-        if not lesser.any():
-            lesser = _dwarfed(centres, counts, values)
-        if not lesser.any():
-            lesser = _within_runs(_alternating_peaks(counts), centres, counts, values)
-        if not 0 < np.count_nonzero(lesser) < len(centres) - 1:
-            break
-        centres, counts = centres[~lesser], counts[~lesser]
-    left, right = _cells(centres, counts, values)
-    in_cell = np.searchsorted(values, right) - np.searchsorted(values, left)
-    # Only heaps that a series could see are worth smoothing: chance ties and very fine rounding are not.
-    noticeable = counts - 1 >= in_cell * min(2 / math.sqrt(len(values)), 0.5)
-    quarter = max(len(values) // 4, 1)
-    wide = right - left > (values[quarter:] - values[:-quarter]).min() / 500
-    return left[noticeable & wide], right[noticeable & wide]
+WINDOW = 15
+"""Neighbours that vote on whether a value is on a lattice. Random gaps pass one vote in ten, and half almost never."""
+PLAIN_PEAK = 3.5
+"""Standard errors by which a lone favourite must stand above its neighbours."""
+MOST_REACH = 25
+"""On each side, an irregular heap passes at most this many rows for each of its own, and a tenth of the column."""
 
 
-def overdispersion(rows: Array, widths: Array) -> float:
-    """How much more the cells' densities zigzag than independent rows would make them: 1 or more.
+@dataclass(frozen=True)
+class Heaps:
+    """Disjoint intervals in order, and the rows, Σw and Σw² that each stands for: one row of `totals` each."""
 
-    Irregular heaps, and rows that repeat one person, leave such zigzags. They are noise, and not shape.
+    left: Array
+    right: Array
+    totals: Array
+
+
+def find_heaps(tally: Tally) -> tuple[Heaps | None, Heaps | None, Array, float]:
+    """The rounded and the favoured heaps, the share of each value that stays, and the copies of a draw that stays."""
+    staying, repeated = np.ones(len(tally.values)), np.flatnonzero(tally.copies > 1)
+    if len(repeated) < 3:
+        return None, None, staying, 1.0
+    ties, favoured, rounded = tally[repeated], None, None
+    excess = _surplus(tally.rows, repeated, tally.values) / ties.rows
+    if np.count_nonzero(excess) >= 3:
+        favoured = _favoured_heaps(ties[excess > 0], excess[excess > 0], tally)
+        staying[repeated] -= excess
+    on_lattice = _evenly_spaced(tally.values)[repeated] | _evenly_spaced(ties.values)
+    copies = np.ones(len(staying))
+    copies[repeated] = np.where(on_lattice, 1, ties.rows * staying[repeated])
+    if len(spread := repeated[on_lattice]) >= 2:
+        rounded = heaps_around(tally[spread], staying[spread])
+        staying[spread] = 0
+    if tally.merged.any() and (exact := _local_mean(tally.merged, WINDOW) == 0).any():
+        # A long column's copies can be counted only in its tails, where one stray heap would sway a mean.
+        copies[:] = np.quantile(copies[exact], 0.5, weights=tally.rows[exact], method="inverted_cdf")
+    return rounded, favoured, staying, float(np.average(copies, weights=tally.rows * staying + 1e-9))
+
+
+def heaps_around(tally: Tally, shares: Array) -> Heaps:
+    return Heaps(*_intervals(tally.values), _totals(tally, shares))
+
+
+def heaps_at_step(tally: Tally, step: float) -> Heaps:
+    """Every row as rounded to a lattice with this step, which passes through the commonest value."""
+    origin = tally.values[tally.rows.argmax()]
+    places, starts = np.unique(np.round((tally.values - origin) / step), return_index=True)
+    totals = np.add.reduceat(_totals(tally), starts)
+    return Heaps(origin + (places - 0.5) * step, origin + (places + 0.5) * step, totals)
+
+
+def _evenly_spaced(values: Array) -> Array:
+    """Marks where most gaps are one, two or three times the next. The slack allows for logarithms of round numbers."""
+    gaps = np.diff(values)
+    ratios = np.maximum(gaps[1:], gaps[:-1]) / np.maximum(np.minimum(gaps[1:], gaps[:-1]), 1e-300)
+    even = (ratios < 1.12) | (np.abs(ratios - 2) < 0.06) | (np.abs(ratios - 3) < 0.09)
+    return np.pad(_local_mean(even, WINDOW) > 0.5, 1, mode="edge")
+
+
+def _surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
+    """What the counts at these places hold above what their neighbours suggest, or 0 where chance could explain it.
+
+    The neighbours suggest a slope, a smooth mode and the top of a jump. Where the counts zigzag throughout,
+    every high one has a surplus, though none may be significant alone.
     """
-    if len(rows) < 9:
-        return 1.0
-    widths = widths / np.median(widths)
-    observed = np.convolve(rows / widths, FOURTH_DIFFERENCE, "valid") ** 2 * widths[2:-2]
-    expected = np.convolve(rows / widths / widths, FOURTH_DIFFERENCE**2, "valid") * widths[2:-2]
-    return max(float(observed.sum() / expected.sum()), 1.0)
+    around = np.clip(at + np.arange(-4, 5)[:, None], 0, len(counts) - 1)
+    logs = np.log(counts[around])
+    if values is not None:  # past a long gap, the true neighbours are empty places of a finer lattice
+        gaps = np.diff(values[around], axis=0)
+        long = gaps[3:5] > 4 * np.where(gaps > 0, gaps, np.inf).min(axis=0)
+        logs[2:4], logs[5:7] = np.where(long[:, None], logs.min(axis=0), [logs[2:4], logs[5:7]])
+    far_left, left, own, right, far_right = logs[2:7]
+    smooth = np.maximum((left + right) / 2, (4 * (left + right) - far_left - far_right) / 6)
+    slope = np.clip(0, *np.sort([own - far_left, far_right - own], axis=0)) / 2  # the gentler side's
+    expected = np.exp(np.max([smooth, left + slope, right - slope], axis=0))
+    z = (np.sqrt(counts[at]) - np.sqrt(expected)) / np.sqrt(3 / 8)
+    zigzag = _local_mean(np.abs(z) > 1.5, WINDOW) > 0.45
+    return np.where(z > np.where(zigzag, 0.5, PLAIN_PEAK), counts[at] - np.exp(smooth), 0)
 
 
-def _cells(centres: Array, counts: np.ndarray, values: Array) -> tuple[Array, Array]:
-    """Halfway to the next heap on each side, except that a heap beside a void does not spread across it."""
+def _favoured_heaps(ties: Tally, shares: Array, tally: Tally) -> Heaps:
+    """The favourites' excess, gathered at the greatest of them."""
+    totals, all_ranks = _totals(ties, shares), np.cumsum(tally.rows) - tally.rows / 2
+    ranks, size = np.interp(ties.values, tally.values, all_ranks), float(tally.rows.sum())
+    kept = _greatest(totals[:, 0], ranks, size)
+    place = np.interp(ties.values, ties.values[kept], np.arange(len(kept)))
+    totals = np.column_stack([shared_linearly(place, column, len(kept)) for column in totals.T])
+    gathered = np.diff(kept) > 1  # gaps that the excess came from are filled again, however long
+    left, right = _intervals(ties.values[kept], gathered)
+    regular = _evenly_spaced(ties.values[kept]) if len(kept) > 2 else False
+    reach = np.where(regular, size, np.minimum(MOST_REACH * totals[:, 0], size / 10))
+    below, above = (np.interp(ranks[kept] + step, all_ranks, tally.values, -np.inf, np.inf) for step in (-reach, reach))
+    left = np.where(np.append(False, gathered), left, np.maximum(left, below))
+    return Heaps(left, np.where(np.append(gathered, False), right, np.minimum(right, above)), totals)
+
+
+def _greatest(counts: Array, ranks: Array, size: float) -> Array:
+    """Favourites have favourites in turn. Each takes over the lesser ones beside it, for as long as any stands out."""
+    kept = np.arange(len(counts))
+    while len(kept) >= 3:
+        own, span = counts[kept], ranks[kept[2:]] - ranks[kept[:-2]]
+        surplus, taken = _surplus(own, np.arange(len(kept))), np.zeros(len(kept), bool)
+        tallest = sliding_window_view(np.pad(own, 3), 3).max(axis=1)
+        in_trough = 4 * own[1:-1] < np.minimum(tallest[1:-5], tallest[5:-1])
+        for side in (slice(2, None), slice(None, -2)):
+            lead = np.where(in_trough, own[side] - own[1:-1], surplus[side])
+            taken[1:-1] |= (own[1:-1] < own[side] - lead / 2) & (span < 2 * np.minimum(MOST_REACH * lead, size / 10))
+        if not taken.any():
+            break
+        kept = kept[~taken]
+    return kept
+
+
+def _intervals(centres: Array, filled: Array | bool = False) -> tuple[Array, Array]:
+    """Halfway to the next centre on each side, but only half a usual step into a void."""
     gaps = np.diff(centres)
-    before, after = np.append(gaps[0], gaps), np.append(gaps, gaps[-1])
-    middles = np.concatenate([[centres[0] - gaps[0] / 2], centres[:-1] + gaps / 2, [centres[-1] + gaps[-1] / 2]])
-    between = np.searchsorted(values, centres[1:]) - np.searchsorted(values, centres[:-1], side="right")
-    usual = np.sort(sliding_window_view(np.pad(gaps, 3, mode="symmetric"), 7), axis=1)[:, -3]
-    void = (10 * between < np.maximum(counts[1:], counts[:-1])) & (gaps > 2.5 * usual)
-    left = np.where(np.append(False, void), centres - np.minimum(before, after) / 2, middles[:-1])
-    return left, np.where(np.append(void, False), centres + np.minimum(before, after) / 2, middles[1:])
+    usual = np.sort(sliding_window_view(np.pad(gaps, 3, mode="reflect"), 7), axis=1)[:, -3]
+    halves = np.where((gaps > 2.5 * usual) & ~np.asarray(filled), usual, gaps) / 2
+    return centres - np.append(halves[0], halves), centres + np.append(halves, halves[-1])
 
 
-def _within_runs(is_peak: np.ndarray, centres: Array, counts: np.ndarray, values: Array) -> np.ndarray:
-    """Marks the values that lie within a regular run of peaks."""
-    peaks = np.flatnonzero(is_peak)
-    if len(peaks) < 3:
-        return np.zeros(len(centres), dtype=bool)
-    gaps = np.diff(centres[peaks])
-    usual = np.median(sliding_window_view(np.pad(gaps, 2, mode="reflect"), 5), axis=1)
-    rows, pair = np.diff(np.searchsorted(values, centres[peaks])), counts[peaks[1:]] + counts[peaks[:-1]]
-    # Smoothing must not blur much more of the data than the heaps themselves hold.
-    bridged = (gaps < 3.2 * usual) & (rows <= np.maximum(1.5 * pair, np.minimum(25 * pair, len(values) / 6)))
-    if np.count_nonzero(bridged) < 2:
-        return np.zeros(len(centres), dtype=bool)
-    before, after = np.append(0, gaps * bridged), np.append(gaps * bridged, 0)
-    # The first and last peaks of a run reach as far outwards as inwards.
-    return _near(centres, counts, peaks, np.where(before > 0, before, after), np.where(after > 0, after, before))
+def _totals(tally: Tally, shares: Array | float = 1.0) -> Array:
+    return (np.array([tally.rows, tally.mass, tally.squares]) * shares).T
 
 
-def _dwarfed(centres: Array, counts: np.ndarray, values: Array) -> np.ndarray:
-    """Marks the values that lie nearer to a peak than any heap of half its size does."""
-    peaks = np.flatnonzero(is_towering(counts))
-    peaks = peaks[np.argsort(-counts[peaks], kind="stable")[:500]]
-    rows = np.maximum(counts[peaks], np.minimum(25 * counts[peaks], len(values) // 8))
-    first = np.searchsorted(values, centres[peaks])
-    below, above = np.maximum(first - rows, 0), np.minimum(first + counts[peaks] + rows, len(values) - 1)
-    reach = np.maximum(centres[peaks] - values[below], values[above] - centres[peaks])
-    for i, peak in enumerate(peaks):
-        distances = np.abs(centres[2 * counts > counts[peak]] - centres[peak])
-        reach[i] = distances[distances > 0].min(initial=reach[i])
-    return _near(centres, counts, peaks, reach, reach)
+def _local_mean(values: Array, window: int) -> Array:
+    """Over the `window` nearest entries, or over all if they are fewer."""
+    window, so_far = min(window, len(values)), np.append(0, np.cumsum(values))
+    means = (so_far[window:] - so_far[:-window]) / window
+    return np.pad(means, (window // 2, (window - 1) // 2), mode="edge")
 
 
-def _near(centres: Array, counts: np.ndarray, peaks: np.ndarray, below: Array, above: Array) -> np.ndarray:
-    """Marks the smaller values within most of the given distances below and above each peak."""
-    starts = np.searchsorted(centres, centres[peaks] - 0.8 * below)
-    stops = np.searchsorted(centres, centres[peaks] + 0.8 * above, side="right")
-    marked = np.zeros(len(centres), dtype=bool)
-    for peak, start, stop in zip(peaks, starts, stops, strict=True):
-        marked[start:stop] |= counts[start:stop] < counts[peak]
-    return marked
-
-
-def _plain_peaks(counts: np.ndarray) -> np.ndarray:
-    """Counts that stand far above their eight neighbours, by a likelihood-ratio test."""
-    total = sliding_window_view(np.pad(counts, 4, mode="reflect"), 9).sum(axis=1)
-    others = total - counts
-    deviance = 2 * (xlogy(counts, 9 * counts / total) + xlogy(others, 9 / 8 * others / total))
-    return (deviance > 14) & (8 * counts > others) & _without_shoulders(counts)
-
-
-def _alternating_peaks(counts: np.ndarray) -> np.ndarray:
-    """The high counts of a stretch that zigzags more than chance allows, even if no one peak is significant."""
-    variance = np.convolve(counts, FOURTH_DIFFERENCE**2, "valid")
-    z = np.pad(np.convolve(counts, FOURTH_DIFFERENCE, "valid") / np.sqrt(variance), 2)
-    zigzag = np.convolve(np.minimum(z**2, 9), np.ones(7), "same") > 30
-    return (z > 0.5) & zigzag & _without_shoulders(counts)
-
-
-def _without_shoulders(counts: np.ndarray) -> np.ndarray:
-    """A real mode lifts its neighbours too, and a heap does not."""
-    far_left, left, _, right, far_right = sliding_window_view(np.pad(counts, 2, mode="reflect"), 5).T
-    return np.asarray(2 * counts - left - right > 2 * np.maximum(left + right - far_left - far_right, 0))
+def shared_linearly(places: Array, amounts: Array, size: int) -> Array:
+    """Totals at 0 … size − 1, with each amount shared between the two nearest so that its mean stays put."""
+    below = places.astype(np.intp)
+    above = amounts * (places - below)
+    return np.bincount(below, amounts - above, size) + np.bincount(below + 1, above, size + 1)[:size]

@@ -124,3 +124,28 @@ def test_other_files_are_refused(text, message, tmp_path):
     (tmp_path / "fit.json").write_text(text)
     with pytest.raises(ValueError, match=message):
         load_fit(tmp_path / "fit.json")
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_stored_densities_of_every_variety_keep_their_values(version, root):
+    stored = root / "tests" / "formats" / version
+    for name, values in json.loads((stored / "density_values.json").read_text()).items():
+        fit = load_fit(stored / f"{name}.json")
+        np.testing.assert_allclose(
+            [fit.pdf(values["x"]), fit.cdf(values["x"])], [values["pdf"], values["cdf"]], atol=1e-9
+        )
+        assert ("heaped" in fit.summary()) == (name == "density_rounded")
+        fit.plot()
+
+
+def test_the_other_frozen_methods_agree_with_scipy():
+    fit, truth = project([1, 1 / np.sqrt(3)], "legendre"), stats.beta(2, 1)
+    for method in ("isf", "logcdf", "logsf", "interval"):
+        q = [0, 0.1, 0.9, 1]
+        np.testing.assert_allclose(getattr(fit, method)(q), getattr(truth, method)(q), atol=1e-7)
+    assert [fit.moment(k) for k in range(5)] == pytest.approx([truth.moment(k) for k in range(5)])
+    assert FITS["atoms"].moment(2) == pytest.approx(FITS["atoms"].var() + FITS["atoms"].mean() ** 2)
+    with pytest.raises(ValueError, match="confidence must"):
+        fit.interval(95)
+    with pytest.raises(ValueError, match="order must"):
+        fit.moment(1.5)

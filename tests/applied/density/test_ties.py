@@ -1,0 +1,127 @@
+"""Repeated values: atoms, discrete columns, heaps and copies, and the options that overrule them."""
+
+import numpy as np
+import pytest
+from humps import humps
+
+from replication import estimate_density
+from replication.applied.density.tally import tally_of
+from replication.applied.inputs import clean_rows
+
+R = np.random.default_rng
+
+
+@pytest.mark.parametrize("whole_numbers", [False, True])
+def test_a_few_rounded_rows_do_not_erase_a_jump(whole_numbers, rng):
+    x = rng.uniform(-50, 50, 50_000)
+    x = np.where((x > 0) & (x < 2) & (rng.random(len(x)) < 0.5), -x, x)
+    x = np.where(rng.random(len(x)) < 0.02, x.round(-1), x.round(1) if whole_numbers else x)
+    fit = estimate_density(x)
+    assert fit.pdf(-1) / fit.pdf(1) == pytest.approx(3, rel=0.2)
+    assert fit.cdf(-50.06) + fit.sf(50.06) == 0
+    assert not fit.atoms
+
+
+def test_a_count_is_discrete():
+    x = R(0).poisson(0.5, 5000)
+    fit = estimate_density(x)
+    assert (fit.cdf(0), fit.mean()) == pytest.approx((0.61, 0.49), abs=0.005)
+    assert fit.discrete and list(fit.atoms) == sorted(set(x))
+    assert "discrete" in fit.summary()
+
+
+def test_a_scale_of_four_answers():
+    fit = estimate_density(np.repeat([1, 2, 3, 4], [2500, 5500, 1500, 500]))
+    assert fit.cdf([0.5, 1.5, 2.5]) == pytest.approx([0, 0.25, 0.8])
+
+
+@pytest.mark.parametrize("n", [30_000, 1_000_000])
+def test_a_dummy_with_two_stray_codes(n):
+    fit = estimate_density(np.append(np.arange(n) % 2, [8, 9]))
+    assert fit.atoms == pytest.approx({0: n / 2 / (n + 2), 1: n / 2 / (n + 2), 8: 1 / (n + 2), 9: 1 / (n + 2)})
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_five_answers_in_either_order(direction):
+    x = R(0).choice([1.0, 2, 3, 4, 5], 100_000, p=[0.1, 0.2, 0.4, 0.2, 0.1])
+    assert estimate_density(x[::direction]).cdf(3) == pytest.approx(np.mean(x <= 3))
+
+
+@pytest.mark.parametrize("n", [300, 100_000, 1_000_000])
+def test_a_coarse_lattice_is_discrete_unless_it_is_said_to_be_rounding(n, rng):
+    x = np.round(40 + 1.5 * rng.normal(size=n))
+    assert estimate_density(x).discrete
+    fit = estimate_density(x, rounding=1)
+    assert not fit.atoms and humps(fit, 32, 48) == 1
+    assert fit.cdf(41.5) == pytest.approx(0.8413, abs=0.005 + 1 / np.sqrt(n))
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_bootstrap_resample_has_one_hump(seed):
+    fit = estimate_density(R(seed).choice(R(seed + 100).normal(size=2000), 2000))
+    assert humps(fit, -4, 4) == 1
+    assert fit.ties.copies == pytest.approx(2, abs=0.2)
+    assert "copies of one draw" in fit.summary()
+
+
+@pytest.mark.parametrize("n", [2000, 200_000])
+def test_five_copies_of_each_draw_are_worth_one(n, rng):
+    z, t = rng.normal(size=n), np.linspace(-3, 3, 61)
+    fit = estimate_density(np.repeat(z, 5))
+    assert humps(fit, -4, 4) == 1 and fit.ties.copies == pytest.approx(5, abs=0.01)
+    np.testing.assert_allclose(fit.pdf(t), estimate_density(z).pdf(t), atol=0.003)
+
+
+@pytest.mark.parametrize("support", [(0.1, 99.9), None])
+def test_a_top_code_in_single_precision(support, rng):
+    x = np.clip(rng.normal(80, 35, 5000), 0.1, 99.9).astype(np.float32)
+    for fit in (estimate_density(x, support), estimate_density(x, support, atoms=[0.1, 99.9])):
+        assert fit.cdf(99.9) == fit.cdf(x.max()) == 1
+        assert fit.cdf(0.1) == pytest.approx(np.mean(x == x.min()))
+
+
+def test_atoms_overrule(rng):
+    x = np.append(rng.normal(40, 10, 5000).round(), np.zeros(200))
+    assert list(estimate_density(x).atoms) == [0]
+    assert estimate_density(x, atoms=[]).atoms == {}
+    assert estimate_density(x, atoms=[40, 0]).atoms == pytest.approx({0: np.mean(x == 0), 40: np.mean(x == 40)})
+    assert list(estimate_density(x, (0, 100), rule="paper", atoms=0).atoms) == [0]
+
+
+def test_rounding_of_zero_shows_the_heaps(rng):
+    x = rng.normal(50, 15, 50_000)
+    x = np.where(rng.random(len(x)) < 0.3, x.round(-1), x)
+    smooth, heaped = estimate_density(x), estimate_density(x, rounding=0)
+    assert smooth.pdf(50) / smooth.pdf(55) < 1.1 and heaped.pdf(50) / heaped.pdf(55) > 3
+    assert "heaped" in smooth.summary() and "heaped" not in heaped.summary()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"atoms": [7]}, "no row has x = 7"),
+        ({"atoms": ["a"]}, "atoms must"),
+        ({"atoms": [np.nan]}, "no row has x = nan"),
+        ({"rounding": -1}, "rounding must"),
+        ({"rounding": True}, "rounding must"),
+    ],
+)
+def test_bad_options_name_their_cause(options, message):
+    with pytest.raises(ValueError, match=message):
+        estimate_density([1, 2, 3], **options)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("near", [1.0, 1e-9])
+def test_a_long_tally_counts_common_values_exactly_and_loses_nothing(weighted, near, rng):
+    x = rng.lognormal(0, 2, 600_000)
+    x = np.choose(rng.choice(4, len(x), p=[0.6, 0.2, 0.19, 0.01]), [x, 0, near, 17])
+    weights = rng.random(len(x)) if weighted else np.ones(len(x))
+    weights[0] = 1
+    tally = tally_of(clean_rows({"x": x}, "raise", weights if weighted else None))
+    assert len(tally.values) < 40_000 and (np.diff(tally.values) > 0).all()
+    assert (tally.values[0], tally.values[-1], tally.rows.sum()) == (0, x.max(), len(x))
+    assert tally.values @ tally.mass == pytest.approx(x @ weights)
+    for value in (0, near, 17):
+        entry, own = tally[tally.values == value], weights[x == value]
+        assert (*entry.copies, *entry.mass, *entry.squares) == pytest.approx((len(own), own.sum(), own @ own))
