@@ -1,31 +1,24 @@
 """Tables as text, HTML, CSV and LaTeX. Users' text stays text in each."""
 
 import math
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from ..numerics.checks import is_number
+from .latex import escaped
 
 ERROR_COLUMNS = ("se", "sd", "tolerance")
 """Two digits are all that these deserve."""
 
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-
 
 def formatted(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
-    """Every cell as text. A column of fractions shows `digits` significant digits of a typical value."""
-    return pd.DataFrame(
-        {
-            _heading(name): _column_text(column, 2 if name in ERROR_COLUMNS else digits)
-            for name, column in _flat(table).items()
-        }
-    )
+    """Every entry as text. A column of fractions shows `digits` significant digits of a typical value."""
+    return _column_by_column(table, lambda column: _column_text(column, 2 if column.name in ERROR_COLUMNS else digits))
 
 
 def to_latex(table: pd.DataFrame, digits: int = 3) -> str:
@@ -41,9 +34,11 @@ def to_latex(table: pd.DataFrame, digits: int = 3) -> str:
     \end{tabular}
     """
     text = formatted(table, digits)
-    alignment = "".join("l" if column.str.contains(r"[^\d.,e+-]").any() else "r" for _, column in text.items())
-    # The braces keep a cell that starts with [ or * from being read as an option of the line break before it.
-    head, *rows = (" & ".join(f"{{{cell.translate(_LATEX)}}}" for cell in row) + r" \\" for row in [text, *text.values])
+    alignment = "".join(
+        "l" if any(re.search(r"[^\d.,e+-]", entry) for entry in column) else "r" for _, column in text.items()
+    )
+    # The braces keep an entry that starts with [ or * from being read as an option of the line break before it.
+    head, *rows = (" & ".join(f"{{{escaped(entry)}}}" for entry in row) + r" \\" for row in [text, *text.values])
     return "\n".join(
         [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}"]
     )
@@ -55,16 +50,16 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     def harmless(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
-    columns = {
-        harmless(_heading(name)): column if pd.api.types.is_numeric_dtype(column) else column.map(harmless)
-        for name, column in _flat(table).items()
-    }
-    pd.DataFrame(columns).to_csv(path, index=False, lineterminator="\n")
+    safe = _column_by_column(table, lambda column: column if is_numeric_dtype(column) else column.map(harmless))
+    safe.rename(columns=harmless).to_csv(path, index=False, lineterminator="\n")
 
 
-def _flat(table: pd.DataFrame) -> pd.DataFrame:
-    """A named index, as pivoting leaves, is part of the table."""
-    return table.reset_index() if any(name is not None for name in table.index.names) else table
+def _column_by_column(table: pd.DataFrame, convert: Callable[[pd.Series], "pd.Series | list[str]"]) -> pd.DataFrame:
+    """Columns go by position, since two may share a name. A named index, as pivoting leaves, is part of the table."""
+    named = any(name is not None for name in table.index.names)
+    flat = table.reset_index(drop=not named, allow_duplicates=True)
+    converted = pd.DataFrame(dict(enumerate(convert(column) for _, column in flat.items())))
+    return converted.set_axis([*map(_heading, flat.columns)], axis="columns")
 
 
 def _heading(name: Any) -> str:
@@ -74,14 +69,17 @@ def _heading(name: Any) -> str:
 
 
 def _column_text(column: pd.Series, digits: int) -> list[str]:
-    if pd.api.types.is_integer_dtype(column):
-        return [f"{value:,}" for value in column]
-    if not pd.api.types.is_float_dtype(column):
-        return [str(value) for value in column]
+    """A missing value of any kind is left empty."""
+    present = column.dropna()
+    style = "," if is_integer_dtype(column) else _float_style(present, digits) if is_float_dtype(column) else ""
+    texts = (format(value, style) if style else str(value) for value in present)
+    return [next(texts) if is_present else "" for is_present in column.notna()]
+
+
+def _float_style(column: pd.Series, digits: int) -> str:
     sizes = sorted(abs(value) for value in column if 0 < abs(value) < math.inf) or [1]
     typical, smallest = (math.floor(math.log10(size)) for size in (sizes[len(sizes) // 2], sizes[0]))
     decimals = max(digits - 1 - typical, digits - 2 - smallest, 0)
     while 0 < decimals <= 8 and all(round(size, decimals - 1) == size for size in sizes):
         decimals -= 1  # values that were rounded already gain no false zeros
-    style = f".{digits - 1}e" if decimals > 8 else f",.{decimals}f"
-    return ["" if math.isnan(value) else f"{value:{style}}" for value in column]
+    return f".{digits - 1}e" if decimals > 8 else f",.{decimals}f"
