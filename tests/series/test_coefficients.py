@@ -50,6 +50,9 @@ def test_weights_give_the_variance_of_a_weighted_mean(rng):
     theta = w @ values / w.sum()
     np.testing.assert_allclose(seen[0].theta, theta, atol=1e-10)
     np.testing.assert_allclose(seen[0].standard_error ** 2, w**2 @ (values - theta) ** 2 / w.sum() ** 2, atol=1e-12)
+    scores = w[:, None] * (values - theta) / w.sum()
+    np.testing.assert_allclose(seen[0].covariance() / seen[0].n, scores.T @ scores, atol=1e-12)
+    assert (seen[0].rows, seen[0].effective_rows) == (500, pytest.approx(w.sum() ** 2 / (w @ w)))
 
 
 @pytest.mark.parametrize("twin", ["cosine", "haar", "legendre"])
