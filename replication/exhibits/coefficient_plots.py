@@ -9,6 +9,10 @@ from ..numerics.checks import Array
 from .style import BLACK, GREY, GUIDE, VERMILION, log_scale, new_figure
 
 MOST_LABELS = 10
+LABEL_OFFSETS = [(9, 7), (-9, -7), (-9, 7), (9, -7)]
+LABEL_ROOM = 10.5
+"""In points: a label keeps this far from the other labels and their dots."""
+
 ROUNDING = 1e-10
 """A true coefficient below this is the quadrature's rounding error, and counts as zero."""
 
@@ -23,13 +27,13 @@ def under_the_envelope(theta: Array, A: float, k: float) -> Figure:
     for ax, places, xlabel in zip(axes, [positions, ranks], ["position j", "rank"], strict=True):
         ax.plot(places, sizes, "o", label="coefficients, labelled with j")
         ax.plot(j, A / j**k, label="envelope", **GUIDE)
-        _label(ax, places[:MOST_LABELS], sizes[:MOST_LABELS], positions[:MOST_LABELS])
         ax.set_xlabel(xlabel)
+        log_scale(ax, "y")
         if positions.max() > 3 * MOST_LABELS:
             log_scale(ax, "x")
         else:
             ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    log_scale(axes[0], "y")
+        _label(ax, places[:MOST_LABELS], sizes[:MOST_LABELS], positions[:MOST_LABELS])
     return figure
 
 
@@ -41,14 +45,19 @@ def draw_selection(ax: Axes, theta_hat: Array, kept: np.ndarray, threshold: floa
     ax.plot(j[real], np.abs(theta[real]), "o", color=BLACK, fillstyle="none", ms=8, mew=0.7, label="true")
     ax.axhline(threshold, label="threshold", **GUIDE)
     largest = np.argsort(-np.abs(theta).round(12), kind="stable")[: min(real.sum(), MOST_LABELS)]
-    _label(ax, j[largest], np.abs(theta[largest]), j[largest])
     log_scale(ax, "xy")
     ax.set(xlabel="position j", ylabel="size of the coefficient", ylim=(noise / 10, 2.5 * max(1, threshold)))
+    _label(ax, j[largest], np.abs(theta[largest]), j[largest])
 
 
 def _label(ax: Axes, x: np.ndarray, y: Array, positions: np.ndarray) -> None:
-    """Above and to the right of each point, unless a close neighbour is there."""
-    for here, height, j in zip(x, y, positions, strict=True):
-        crowded = np.any((here < x) & (x < 1.15 * here) & (height < y) & (y < 2 * height))
-        offset, side = ((-6, -7), "right") if crowded else ((5, 3), "left")
-        ax.annotate(str(j), (here, height), offset, textcoords="offset points", ha=side, fontsize=8)
+    """Write each position beside its point, where there is room. Call it once the scales are set."""
+    ax.autoscale_view()
+    spots = ax.transData.transform(np.column_stack([x, y])) * 72 / ax.figure.dpi
+    taken = list(spots)
+    for point, spot, j in zip(zip(x, y, strict=True), spots, positions, strict=True):
+        for offset in LABEL_OFFSETS:
+            if np.linalg.norm(spot + offset - np.array(taken), axis=1).min() > LABEL_ROOM:
+                ax.annotate(str(j), point, offset, textcoords="offset points", ha="center", va="center", fontsize=8)
+                taken.append(spot + offset)
+                break

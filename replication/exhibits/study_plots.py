@@ -1,29 +1,34 @@
 """The figures of a study."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from .style import BLACK, new_figure, rule_style
+from ..simulation.study import Study
+from .study_tables import cutoff_ratios, first_rule
+from .style import BLACK, GUIDE, PALE, PALETTE, as_text, log_scale, new_figure, rule_style
 
 MOST_PANELS = 8
 MOST_LABELS = 10
+_BESIDE: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8}
 
 
-def ise_histograms(results: pd.DataFrame) -> Figure:
-    """One rule's ISE at each n. The bars are stacked by how many terms the replication kept."""
+def ise_histograms(study: Study) -> Figure:
+    """The first rule's ISE at each n. The bars are stacked by how many terms the replication kept."""
+    results = study.results.merge(pd.DataFrame(first_rule(study))[["rule", "n", "cutoff"]])
     sizes = _spread_out(sorted(set(results.n)))
     figure, axes = _panels("integrated squared error", "replications", len(sizes), 1.9)
     for ax, n in zip(axes, sizes, strict=False):
-        cell = results[results.n == n]
-        edges = np.histogram_bin_edges(cell.ise, 40, (0.97 * cell.ise.min(), 1.03 * cell.ise.max() + 1e-12))
+        here = results[results.n == n]
+        edges = np.histogram_bin_edges(here.ise, 40, (0.97 * here.ise.min(), 1.03 * here.ise.max() + 1e-12))
         stacked = results.terms.nunique() <= 6
         below = np.zeros(len(edges) - 1)
         for place, terms in enumerate(sorted(set(results.terms)) if stacked else [None]):
-            above = below + np.histogram(cell.ise[cell.terms == terms] if stacked else cell.ise, edges)[0]
+            above = below + np.histogram(here.ise[here.terms == terms] if stacked else here.ise, edges)[0]
             ax.stairs(above, edges, baseline=below, fill=True, color=f"C{place}", label=terms and f"{terms} terms")
             below = above
         ax.set_title(f"n = {n:,}")
@@ -36,6 +41,7 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
     swept = summary.groupby(["rule", "n"]).size().max() > 1
     ranks = summary.groupby(["rule", "n"]).cumcount()
     places = _spread_out(sorted(set(ranks)))
+    labelled = len(summary) <= MOST_LABELS
     figure, axes = _panels("sample size n", "MISE", len(places), 2.4 if swept else 3.8, sharey=True)
     for ax, place in zip(axes, places, strict=False):
         panel = summary[ranks == place]
@@ -43,21 +49,22 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
             style = rule_style(str(rule), order)
             ax.fill_between(rows.n, rows.q05, rows.q95, color=style["color"], alpha=0.15, linewidth=0)
             ax.errorbar(rows.n, rows.mise, 2 * rows.se.fillna(0), capsize=3, **style)
-            for row in rows.itertuples() if len(summary) <= MOST_LABELS else ():
-                ax.annotate(f"{row.mise:#.3g}", (row.n, row.mise), (7, 6), textcoords="offset points", fontsize=8)
+            for row in rows.itertuples() if labelled else ():
+                ax.annotate(f"{row.mise:#.3g}", (row.n, row.mise), (7, 6), color=style["color"], **_BESIDE)
         marks = published.merge(panel[["rule", "n", "cutoff"]])
         if len(marks):
-            ax.plot(
-                marks.n, marks.published, "o", color=BLACK, fillstyle="none", markersize=10, mew=0.7, label="published"
-            )
+            ring = {"color": BLACK, "fillstyle": "none", "markersize": 10, "mew": 0.7}
+            ax.plot(marks.n, marks.published, "o", label="published (in brackets)", **ring)
+        for row in marks.itertuples() if labelled else ():
+            ax.annotate(f"({row.published:.4f})", (row.n, row.published), (-5, -13), ha="right", **_BESIDE)
         if summary.mise.max() > 20 * summary.mise.min() > 0:
-            ax.set_yscale("log")
+            log_scale(ax, "y")
         if summary.n.max() > 10 * summary.n.min():
             ax.set(xscale="log", yscale="log")
         elif summary.n.nunique() <= 6:
             ax.set_xticks(sorted(set(summary.n)), [f"{n:,}" for n in sorted(set(summary.n))])
             ax.xaxis.set_minor_locator(NullLocator())
-        ax.margins(x=0.1)
+        ax.margins(x=0.13)
         if swept:
             ax.set_title("J = " + ", ".join(f"{cutoff:,}" for cutoff in sorted(set(panel.cutoff))[:4]))
     if axes[0].get_yscale() == "linear":
@@ -65,8 +72,29 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
     return figure
 
 
-def _spread_out(values: list[int]) -> list[int]:
-    return [values[round(i)] for i in np.linspace(0, len(values) - 1, min(len(values), MOST_PANELS))]
+def cutoffs_against_rule(studies: dict[str, Study]) -> Figure:
+    """A panel for each titled study: truncation's MISE at every cutoff, as a multiple of the first rule's."""
+    figure, axes = new_figure("cutoff m", "", columns=len(studies), sharey=True)
+    colours: dict[int, str] = {}
+    for ax, (title, study) in zip(np.atleast_1d(axes), studies.items(), strict=True):
+        cutoffs, ratios = cutoff_ratios(study)
+        log_scale(ax, "xy")
+        by_size = dict(zip(study.design.cutoffs, ratios, strict=True))
+        for n in _spread_out(list(by_size), 4):
+            colour = colours.setdefault(n, PALETTE[len(colours) % len(PALETTE)])
+            default = min(math.isqrt(math.isqrt(n)), len(cutoffs)) - 1
+            ax.plot(cutoffs, by_size[n], "o-", markevery=[default], color=colour, linewidth=1.1, label=f"n = {n:,}")
+        if (wins := ratios.max(axis=0) < 1).any():
+            height = ax.get_xaxis_transform()
+            ax.fill_between(cutoffs, 1, where=wins, transform=height, color=PALE, alpha=0.6, label="wins at every n")
+        ax.axhline(1, **GUIDE)
+        ax.set_title(as_text(title))
+        ax.set_ylabel(f"MISE of m terms ÷ that of {rule_style(study.design.rules[0].name)['label']}")
+    return figure
+
+
+def _spread_out(values: list[int], most: int = MOST_PANELS) -> list[int]:
+    return [values[round(i)] for i in np.linspace(0, len(values) - 1, min(len(values), most))]
 
 
 def _panels(xlabel: str, ylabel: str, count: int, height: float, sharey: bool = False) -> tuple[Figure, np.ndarray]:

@@ -12,10 +12,11 @@ from matplotlib.ticker import LogFormatter
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 BLACK, GREY, PALE = "#000000", "#777777", "#CFD8DC"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK, GREY)
 WIDTH = 6.5
 
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=[BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY]),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,
@@ -106,6 +107,6 @@ def _add_legend(figure: Figure) -> None:
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         longest = max(len(label.replace("\\", "").replace("$", "")) for label in entries)
-        columns = len(entries) if len(entries) * (longest + 7) < 125 else max(1, 115 // (longest + 7))
+        columns = len(entries) if len(entries) * (longest + 7) < 125 else max(1, 105 // (longest + 7))
         place: Any = "outside upper center" if figure.get_layout_engine() else "upper center"
         figure.legend(entries.values(), entries.keys(), loc=place, ncols=columns)
