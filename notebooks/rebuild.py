@@ -11,6 +11,7 @@ from replication.runs.contents import chosen, notebooks
 from replication.runs.notebooks import PrivateKernel
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def rebuild(source: Path) -> None:
@@ -23,6 +24,8 @@ def rebuild(source: Path) -> None:
     for place, cell in enumerate(notebook.cells):
         cell.id = f"cell-{place}"
         cell.metadata = {"tags": cell.metadata["tags"]} if "tags" in cell.metadata else {}
+        for output in cell.get("outputs", ()):
+            output.get("data", {}).pop(WIDGET, None)  # dead without a kernel, and it hides its still
     nbformat.write(notebook, source.with_suffix(".ipynb"))
     # JupyterLab refuses a pair unless the script is laid out exactly as jupytext would write it.
     jupytext.write(

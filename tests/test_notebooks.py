@@ -1,19 +1,18 @@
 """What nbval does not check about the committed notebooks."""
 
+import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import jupytext
 import nbformat
 import pytest
+from markdown_it import MarkdownIt
 
 import replication.notebook
-from replication.runs.contents import notebooks
+from replication.runs.contents import NOTEBOOKS, notebooks
 
-ROOT = Path(__file__).parent.parent
-SOURCES = notebooks(suffix=".py")
-every_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+every_notebook = pytest.mark.parametrize("source", notebooks(suffix=".py"), ids=lambda path: path.stem)
 
 
 @every_notebook
@@ -33,21 +32,33 @@ def test_every_cell_was_executed_in_order_without_warnings(source):
 
 @every_notebook
 def test_the_parameters_cell_holds_the_defaults(source):
-    (cell,) = (cell for cell in jupytext.read(source).cells if "parameters" in cell.metadata.get("tags", ()))
-    exec(cell.source, vars(replication.notebook).copy(), made := {})
-    assert made["p"] == type(made["p"])()
-    assert made["run"].out is made["run"].checkpoint is None
+    for cell in jupytext.read(source).cells:
+        if "parameters" in cell.metadata.get("tags", ()):
+            exec(cell.source, vars(replication.notebook).copy(), made := {})
+            assert made["p"] == type(made["p"])()
+            assert made["run"].out is made["run"].checkpoint is None
 
 
-def test_nbval_fails_when_a_number_changes(tmp_path):
-    text = (ROOT / "notebooks" / "05_mise_study.ipynb").read_text(encoding="utf-8")
-    assert "0.01796" in text
-    (tmp_path / "changed.ipynb").write_text(text.replace("0.01796", "0.01797"), encoding="utf-8")
+@pytest.mark.parametrize("notebook", notebooks("replication", "theory"), ids=lambda path: path.stem)
+def test_it_has_exercises_whose_solutions_are_folded_and_checked(notebook):
+    exercises = [cell.source for cell in nbformat.read(notebook, 4).cells if "<details>" in cell.source]
+    assert 2 <= len(exercises) <= 3
+    for text in exercises:
+        _, solution = text.split("\n\n<details>\n<summary>Solution</summary>\n\n")
+        assert "\n\n</details>" in solution
+        assert any("assert" in token.content for token in MarkdownIt().parse(solution) if token.info == "python")
+
+
+def test_nbval_fails_when_a_number_changes_or_a_solution_is_false(tmp_path):
+    text = (NOTEBOOKS / "02_sampler.ipynb").read_text(encoding="utf-8")
+    changed = text.replace("D = 0.0024", "D = 0.0025").replace("== 2.55", "== 2.56")
+    (tmp_path / "changed.ipynb").write_text(changed, encoding="utf-8")
+    shutil.copy(NOTEBOOKS / "conftest.py", tmp_path)
     nbval = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "changed.ipynb"]
     result = subprocess.run(nbval, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 1
     assert "Cell outputs differ" in result.stdout
-    assert " passed" in result.stdout
+    assert "FAILED changed.ipynb::Solution 3" in result.stdout
+    assert "2 failed" in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -60,10 +71,10 @@ def test_nbval_fails_when_a_number_changes(tmp_path):
     ],
     ids=lambda changes: str(changes["target"]),
 )
-def test_the_five_notebooks_run_under_other_parameters(changes, monkeypatch):
+def test_the_replication_runs_under_other_parameters(changes, monkeypatch):
     shown = []
     monkeypatch.setattr(replication.notebook, "display", lambda bundle, raw: shown.append(bundle["text/plain"]))
-    for source in notebooks("replication", suffix=".py"):
+    for source in notebooks("replication", "explore", suffix=".py"):
         namespace = {}
         for cell in jupytext.read(source).cells:
             if cell.cell_type == "code":
