@@ -211,11 +211,11 @@ for title, one in studies.items():
     print("  the best cutoff's ratio at each n:", ratios.min(axis=1).round(2))
 
 # %% [markdown]
-# In the paper's design **every cutoff from 14 to 85 beats $f^\ast$ at all four sample sizes**. (The upper end moves by a few with the seed.) Its large coefficients are
+# In the paper's design **every cutoff from 14 to 85 beats $f^\ast$ at all four sample sizes**. (The computed range ends a little higher, at a place that moves with the seed.) Its large coefficients are
 # out of order, but none is past $j = 15$, and 15 terms cost little variance. So Figure 2 shows that $f^\ast$ beats a cutoff that is a little too short.
 #
 # That is no mark against the paper's argument, and §5.3 itself puts the result down to the terms that the cutoff misses. A researcher does not know $A$ or $k$, and $f^\ast$ asks for neither: it is
-# *adaptive*. And the right panel shows what the class was made for. When the large coefficients lie far out, no cutoff wins, not even one chosen with the truth in hand.
+# *adaptive*. And the right panel shows what the class was made for. There the large coefficients lie far out, and no cutoff wins, not even one chosen with the truth in hand.
 #
 # Nor can one density, at sample sizes that span a factor of four, show a minimax rate, which is about the worst case as $n$ grows. The
 # [theory notebooks](theory/B_minimax.ipynb) take up the worst case, and our extensions try [other rivals](extensions/06_rules_and_kernels.ipynb) and
