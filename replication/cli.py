@@ -5,7 +5,6 @@ import re
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
 
 from .runs import fit_command
 
@@ -46,46 +45,40 @@ def _parser() -> argparse.ArgumentParser:
         prog="minimax-series",
         description="An independent replication of Zhang's Approximate Sparsity Class and Minimax Estimation.",
     )
-    commands = parser.add_subparsers(required=True, title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(dest="name", required=True, title="commands", metavar="COMMAND")
     replicate = commands.add_parser(
         "replicate",
         help="run the study and the five notebooks",
         epilog="parameters: target, basis, rules, sample_sizes, replications, cutoff, seed, workers, scheduler",
     )
     extensions = commands.add_parser("extensions", help="run the notebooks that go beyond the paper")
+    book = commands.add_parser("book", help="run every notebook into one report")
     fit = commands.add_parser("fit", help="estimate a density, or a regression, from a column of a file")
-    for command in (replicate, extensions):
+    for command in (replicate, extensions, book):
         command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter")
         command.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of parameters; --set wins")
-    extensions.add_argument("--only", action="append", default=[], metavar="NUMBER", help="one notebook, such as 07")
+        command.add_argument("--only", action="append", default=[], metavar="NOTEBOOK", help="by number or name")
+        command.set_defaults(command=_run_notebooks)
     fit_command.add_arguments(fit)
-    for command, function in ((replicate, _replicate), (extensions, _extensions), (fit, fit_command.run)):
+    fit.set_defaults(command=fit_command.run)
+    for command in (replicate, extensions, book, fit):
         command.add_argument("--out", type=Path, metavar="FOLDER", help="by default, a folder of its own in results/")
-        command.set_defaults(command=function)
     return parser
 
 
-def _given(options: argparse.Namespace) -> dict[str, Any]:
-    from .runs.parameters import read_config
+def _run_notebooks(options: argparse.Namespace) -> int:
+    from .runs.extension_parameters import BookParameters, ExtensionParameters
+    from .runs.parameters import Parameters, Settings, read_config
     from .runs.parsing import split_settings
 
-    return (read_config(options.config) if options.config else {}) | split_settings(options.set)
+    kinds: dict[str, type[Settings]] = {
+        "replicate": Parameters,
+        "extensions": ExtensionParameters,
+        "book": BookParameters,
+    }
+    given = (read_config(options.config) if options.config else {}) | split_settings(options.set)
+    parameters = kinds[options.name].read(given)
+    from .runs import commands  # only now, since a bad parameter should not wait for papermill and pandas
 
-
-def _replicate(options: argparse.Namespace) -> int:
-    from .runs.parameters import Parameters
-
-    parameters = Parameters.read(_given(options))
-    from .runs.commands import replicate
-
-    return 0 if replicate(parameters, options.out) else NOT_MATCHED
-
-
-def _extensions(options: argparse.Namespace) -> int:
-    from .runs.extension_parameters import ExtensionParameters
-
-    parameters = ExtensionParameters.read(_given(options))
-    from .runs.commands import extensions
-
-    extensions(parameters, options.only, options.out)
-    return 0
+    verdict = getattr(commands, options.name)(parameters, options.only, options.out)
+    return NOT_MATCHED if verdict.matched is False else 0

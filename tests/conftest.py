@@ -35,7 +35,7 @@ def command(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     """Finds an outside program. It is optional on a laptop, and required in CI."""
 

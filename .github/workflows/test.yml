@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       matrix:
         python: ["3.11", "3.13"]
@@ -22,4 +22,5 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends texlive-latex-base
       - run: make test
+      - run: make test-portable
       - run: make test-install

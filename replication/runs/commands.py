@@ -1,87 +1,93 @@
-"""The `replicate` and `extensions` commands: parameters in, a run folder out."""
+"""The commands that run notebooks: parameters in, a run folder with a report out."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from ..exhibits.tables import formatted
 from ..files.data_files import read_columns
-from ..simulation.published import LEAST_REPLICATIONS, compare_with_published
-from ..simulation.study import Study, run_study
+from ..simulation.study import run_study
 from . import contents
-from .extension_parameters import ExtensionParameters
+from .extension_parameters import BookParameters, ExtensionParameters
 from .notebooks import execute_all
 from .parameters import Parameters, Settings
 from .report import write_report
 from .run_folder import RunFolder, default_folder
+from .verdict import Verdict, judge
+
+STUDY, YOUR_DATA = "05_mise_study", "07_your_data"
+
+NEEDS = {"06_rules_and_kernels": ["kde-diffusion", "getdist"], "explore": ["ipywidgets"]}
+"""The packages that a notebook imports and a plain install lacks."""
 
 
-def replicate(parameters: Parameters, out: Path | None) -> bool:
-    """Run the study and the five notebooks. False if a published value is not matched."""
-    changes = parameters.changes()
-    label = " ".join(
-        f"{name} {value}" for name, value in changes.items() if "/" not in str(value) and name != "scripts"
-    )
-    path = out or (default_folder(label or "own", parameters.identity()) if changes else default_folder("paper", None))
-    folder = RunFolder(path, parameters.identity())
+def replicate(parameters: Parameters, only: Sequence[str], out: Path | None) -> Verdict:
+    """The paper's simulation. A what-if run's folder is named after what it changes."""
+    changes = [f"{name} {value}" for name, value in parameters.changes().items() if name != "scripts"]
+    label = " ".join(change for change in changes if "/" not in change) or ("own" if changes else "paper")
+    return _run(contents.notebooks("replication"), only, parameters, label, out)
+
+
+def extensions(parameters: ExtensionParameters, only: Sequence[str], out: Path | None) -> Verdict:
+    return _run(contents.notebooks("extensions"), only, parameters, "extensions", out)
+
+
+def book(parameters: BookParameters, only: Sequence[str], out: Path | None) -> Verdict:
+    return _run(contents.notebooks(), only, parameters, "book", out)
+
+
+def _run(among: list[Path], only: Sequence[str], parameters: Settings, label: str, out: Path | None) -> Verdict:
+    notebooks = contents.chosen(among, only)
+    _check_needs(notebooks, parameters)
+    folder = _folder(among, notebooks, parameters, label, out)
+    values = asdict(parameters) | {"out": str(folder.staging)}
+    verdict = Verdict(f"No published value is compared, since notebook {STUDY[:2]} is not in this run.")
     with folder.claimed():
-        sizes = ", ".join(f"{n:,}" for n in parameters.sample_sizes)
-        print(f"Simulating {parameters.replications:,} replications at n = {sizes}", flush=True)
-        # The study runs here, where it can show progress. Notebook 05 then finds it in the checkpoint.
-        checkpoint = folder.work / "study.sqlite"
-        with folder.timing("study"):
-            study = run_study(**parameters.study_arguments(), checkpoint=checkpoint)
-        _run_notebooks(contents.notebooks("replication"), parameters, folder, checkpoint=str(checkpoint))
-        passed, verdict, table = _verdict(study)
-        write_report(folder.staging, verdict, table.to_html(index=False), parameters.to_yaml(), passed)
-    print(f"\n{table.to_string(index=False)}\n\n{verdict}")
+        if isinstance(parameters, Parameters) and STUDY in _names(notebooks):
+            # The study runs here, where it can show progress. Its notebook then finds it in the checkpoint.
+            values["checkpoint"] = str(folder.work / "study.sqlite")
+            verdict = _study(parameters, values["checkpoint"], folder)
+        (folder.staging / "parameters.yaml").write_text(parameters.to_yaml(), encoding="utf-8")
+        print("Running the notebooks", flush=True)
+        for done, name in enumerate(execute_all(notebooks, values, folder), 1):
+            print(f"  [{done}/{len(notebooks)}] {name} ({folder.seconds[name]:.1f} s)", flush=True)
+        write_report(folder.staging, verdict, parameters)
+    print(f"\n{verdict}")
     folder.announce("report.html")
-    return passed is not False
+    return verdict
 
 
-def extensions(parameters: ExtensionParameters, only: list[str], out: Path | None) -> None:
-    """Run the extension notebooks that `only` names, or all of them."""
-    everything = contents.notebooks("extensions")
-    chosen = contents.chosen(everything, only)
-    names = [path.stem for path in chosen]
-    if "06_rules_and_kernels" in names and find_spec("kde_diffusion") is None:
-        raise ValueError("Notebook 06 races kde-diffusion. Install it (pip install kde-diffusion), or use --only.")
-    if "07_your_data" in names:  # so that a wrong column is refused before any kernel starts
+def _study(parameters: Parameters, checkpoint: str, folder: RunFolder) -> Verdict:
+    sizes = ", ".join(f"{n:,}" for n in parameters.sample_sizes)
+    print(f"Simulating {parameters.replications:,} replications at n = {sizes}", flush=True)
+    with folder.timing("study"):
+        return judge(run_study(**parameters.study_arguments(), checkpoint=checkpoint))
+
+
+def _check_needs(notebooks: list[Path], parameters: Settings) -> None:
+    """Refuse what would stop a notebook, before any kernel starts."""
+    for name in _names(notebooks):
+        if missing := [package for package in NEEDS.get(name, []) if not find_spec(package.replace("-", "_"))]:
+            raise ValueError(f"Notebook {name} needs: pip install {' '.join(missing)}. Or leave it out, with --only.")
+    if isinstance(parameters, ExtensionParameters) and YOUR_DATA in _names(notebooks):
         read_columns(parameters.data_file, [name for name in (parameters.column, parameters.weights) if name])
-    identity = parameters.identity() | {"notebooks": names}
-    is_default = chosen == everything and not parameters.changes()
-    folder = RunFolder(out or default_folder("extensions", None if is_default else identity), identity)
-    with folder.claimed():
-        _run_notebooks(chosen, parameters, folder)
-        verdict = "These notebooks are our extensions. They go beyond the paper, which has no values to match."
-        write_report(folder.staging, verdict, "", parameters.to_yaml(), None)
-    folder.announce("report.html")
 
 
-def _run_notebooks(notebooks: list[Path], parameters: Settings, folder: RunFolder, **plumbing: str) -> None:
-    (folder.staging / "parameters.yaml").write_text(parameters.to_yaml(), encoding="utf-8")
-    print("Running the notebooks", flush=True)
-    values = asdict(parameters) | {"out": str(folder.staging), **plumbing}
-    for done, name in enumerate(execute_all(notebooks, values, folder), 1):
-        print(f"  [{done}/{len(notebooks)}] {name} ({folder.seconds[name]:.1f} s)", flush=True)
+def _folder(among: list[Path], notebooks: list[Path], parameters: Settings, label: str, out: Path | None) -> RunFolder:
+    identity, defaults = parameters.identity(), type(parameters)().identity()
+
+    def is_repeated(stored: dict[str, Any]) -> bool:
+        """A folder of an earlier release lacks the parameters and notebooks that have been added since."""
+        earlier = defaults | stored
+        rewrites_all = set(earlier.pop("notebooks", _names(among))) <= set(_names(notebooks))
+        return rewrites_all and earlier == parameters.identity()
+
+    if notebooks != among:
+        identity["notebooks"] = _names(notebooks)
+        label = " ".join([label, *map(contents.short_name, notebooks)])
+    return RunFolder(out or default_folder(label, identity if parameters.changes() else None), identity, is_repeated)
 
 
-def _verdict(study: Study) -> tuple[bool | None, str, pd.DataFrame]:
-    comparison = compare_with_published(study)
-    summary = formatted(study.summary()[["rule", "n", "cutoff", "mise", "se", "q05", "q95"]], digits=4)
-    if comparison.empty:
-        few = study.design.replications < LEAST_REPLICATIONS
-        reason = (
-            f"Fewer than {LEAST_REPLICATIONS} replications cannot be judged"
-            if few
-            else "This design is not the paper's"
-        )
-        return None, f"{reason}, so no published value is compared.", summary
-    matched = int((comparison.verdict == "replicated").sum())
-    verdict = f"{matched} of {len(comparison)} published values are matched within Monte Carlo error."
-    table = formatted(comparison, digits=4)
-    if len(summary) > len(comparison):
-        table = summary.merge(table[["rule", "n", "cutoff", "published", "verdict"]], how="left").fillna("")
-    return matched == len(comparison), verdict, table
+def _names(notebooks: list[Path]) -> list[str]:
+    return [path.stem for path in notebooks]

@@ -29,6 +29,17 @@ def part_of(path: Path) -> str | None:
     return next((part for part, pattern in PARTS.items() if re.fullmatch(pattern, name)), None)
 
 
+def short_name(path: Path) -> str:
+    """05, A or explore."""
+    return path.stem.partition("_")[0]
+
+
+def make_command(path: Path) -> str:
+    """The command that runs just this notebook."""
+    target = {"replication": "replicate", "extensions": "extensions"}.get(part_of(path) or "", "book")
+    return f"make {target} ONLY={short_name(path)}"
+
+
 def chosen(among: list[Path], only: Sequence[str]) -> list[Path]:
     """Those that `only` names, as in "5", "05_mise_study", "A,B" or "theory". All of them if it names none."""
     words = " ".join(only).replace(",", " ").split()

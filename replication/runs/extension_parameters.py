@@ -1,4 +1,4 @@
-"""The parameters of the extension notebooks."""
+"""The parameters of the extension notebooks, and of the whole book."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ..files.storage import checksum
 from ..numerics.checks import whole_number
 from ..simulation.defaults import SEED
 from . import parsing
-from .parameters import Settings, parameter
+from .parameters import Parameters, Settings, parameter
 
 RAND_EXTRACT = Path(__file__).parent.parent / "data" / "randhie.csv"
 
@@ -72,3 +72,12 @@ class ExtensionParameters(Settings):
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | ({"data": checksum(self.data_file)} if self.file else {})
+
+
+@dataclass(frozen=True)
+class BookParameters(ExtensionParameters, Parameters):
+    """Both sets. They share only the seed."""
+
+    def check(self) -> None:
+        Parameters.check(self)
+        ExtensionParameters.check(self)

@@ -1,61 +1,59 @@
 """report.html: the verdict, then the executed notebooks, in one file that needs no network and no script."""
 
-import html
+import base64
 import re
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import nbformat
-from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
 from markupsafe import Markup
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
-from pygments.lexers.python import PythonLexer
+
+from . import chapters, contents
+from .notebooks import declared_parameters
+from .parameters import Settings
+from .verdict import Verdict
+
+MAIN_FIGURE = Path("figures", "sim_MISE.png")
 
 
-def _mathml(latex: str, options: dict[str, Any]) -> str:
-    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
-    # TeX sets a thin space around an operator's name, and the converter leaves it out.
-    return re.sub(r"<mi>(ln|cos|sin)</mi>(?!<mn>|<mrow>|<mo)", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)
-
-
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").use(dollarmath_plugin, renderer=_mathml)
-
-
-def write_report(folder: Path, verdict: str, table_html: str, parameters_yaml: str, passed: bool | None) -> None:
-    chapters = [_chapter(path) for path in sorted((folder / "notebooks").glob("*.ipynb"))]
-    template = (files(__package__) / "report.html.jinja").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True).render(
+def write_report(folder: Path, verdict: Verdict, parameters: Settings) -> None:
+    """Report on the notebooks that have been executed into `folder`."""
+    executed = {source: folder / "notebooks" / source.name for source in contents.notebooks()}
+    present = [_chapter(source, path, parameters) for source, path in executed.items() if path.exists()]
+    links = {link for chapter in present for link in re.findall(r'href="#([^"]+)"', chapter["body"])}
+    absent = [_absent(source, links) for source, path in executed.items() if not path.exists()]
+    figure = folder / MAIN_FIGURE
+    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "templates"), autoescape=True)
+    page = templates.get_template("report.html").render(
         verdict=verdict,
-        passed=passed,
-        table=Markup(table_html),
-        parameters=parameters_yaml,
-        chapters=chapters,
-        code_style=Markup(HtmlFormatter(style="friendly").get_style_defs(".highlight")),
+        figure=base64.b64encode(figure.read_bytes()).decode() if figure.exists() else None,
+        parameters=parameters.to_yaml(),
+        chapters=present,
+        absent=[notebook for notebook in absent if notebook["anchors"]],
+        code_style=Markup("\n".join(HtmlFormatter(style="friendly").get_token_style_defs(".highlight"))),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _chapter(path: Path) -> dict[str, Any]:
-    cells = nbformat.read(path, as_version=4).cells
-    parts = []
-    for cell in cells:
-        if cell.cell_type == "markdown":
-            parts.append(_MARKDOWN.render(cell.source))
-        elif not {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", ())):  # the top shows them
-            parts += [highlight(cell.source, PythonLexer(), HtmlFormatter()), *map(_output, cell.outputs)]
-    return {"id": path.stem, "title": cells[0].source.splitlines()[0].lstrip("# "), "body": Markup("".join(parts))}
+def _chapter(source: Path, executed: Path, parameters: Settings) -> dict[str, Any]:
+    notebook = nbformat.read(executed, as_version=4)
+    body = chapters.body(notebook, source.stem, _how_to_rerun(source, parameters))
+    return {"id": source.stem, "title": chapters.title(notebook), "body": body}
 
 
-def _output(output: Any) -> str:
-    data = output.get("data", {})
-    text = html.escape(output.get("text") or data.get("text/plain", ""))
-    if "image/png" in data:
-        return f'<img alt="{text}" src="data:image/png;base64,{data["image/png"]}">'
-    if "text/html" in data:
-        return f'<div class="table">{data["text/html"]}</div>'
-    return f'<pre class="output">{text}</pre>'
+def _absent(source: Path, links: set[str]) -> dict[str, Any]:
+    """A link to a notebook that is not in the report leads to a line that says how to get it."""
+    return {
+        "anchors": sorted(link for link in links if link.partition("--")[0] == source.stem),
+        "title": chapters.title(nbformat.read(source, as_version=4)),
+        "command": contents.make_command(source),
+    }
+
+
+def _how_to_rerun(source: Path, parameters: Settings) -> str:
+    names = ", ".join(f"`{name}`" for name in declared_parameters(source) if name in parameters.names())
+    command = f'{contents.make_command(source)} SET="NAME=VALUE"'
+    rerun = f"To rerun this notebook with other values of {names}, write `{command}`."
+    return f"> {rerun if names else 'This notebook has no parameters.'} To change its code, open it with `make lab`."

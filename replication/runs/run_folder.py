@@ -9,7 +9,7 @@ import re
 import shutil
 import textwrap
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -34,8 +34,12 @@ def default_folder(label: str, identity: dict[str, Any] | None) -> Path:
 class RunFolder:
     """Outputs are written under `staging`, and move into place together when the run has finished."""
 
-    def __init__(self, path: Path, identity: dict[str, Any]) -> None:
+    def __init__(
+        self, path: Path, identity: dict[str, Any], is_repeated: Callable[[dict[str, Any]], bool] | None = None
+    ) -> None:
+        """`is_repeated` says if this run may replace the one with a stored identity. By default they must be equal."""
         self.path, self.identity = path, identity
+        self.is_repeated = is_repeated or (lambda stored: stored == json.loads(json.dumps(identity)))
         self.work = path.resolve() / ".unfinished"
         self.staging = self.work / "outputs"
         self.seconds: dict[str, float] = {}
@@ -92,16 +96,16 @@ class RunFolder:
             return {}
         try:
             manifest = json.loads((self.path / "manifest.json").read_bytes())
-            found, identity, files = (manifest["format_version"], manifest["parameters"], dict(manifest["files"]))
+            found, identity, files = manifest["format_version"], dict(manifest["parameters"]), dict(manifest["files"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             raise ValueError(f"{self.path} holds files that are not a run's. Choose a new or empty folder.") from None
         try:
             check_version(found, FORMAT_VERSION)
         except ValueError as error:
             raise ValueError(f"The run in {self.path} cannot be read: {error}") from None
-        if identity != json.loads(json.dumps(self.identity)):
+        if not self.is_repeated(identity):
             raise ValueError(
-                f"{self.path} holds a run with other parameters. Choose another folder, or leave it unset."
+                f"{self.path} holds a run with other parameters or notebooks. Choose another folder, or leave it unset."
             )
         return files
 

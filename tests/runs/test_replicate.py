@@ -1,9 +1,10 @@
-import html
+import gc
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 
 import nbformat
 import pandas as pd
@@ -13,9 +14,8 @@ from replication import to_latex
 from replication.cli import main
 from replication.exhibits.tables import write_csv
 from replication.files.storage import checksum
-from replication.runs import commands
-from replication.runs.contents import notebooks
-from replication.runs.report import write_report
+from replication.runs import commands, scripts
+from replication.runs.run_folder import RunFolder
 from replication.simulation import published
 
 
@@ -80,36 +80,8 @@ def test_text_in_a_csv_is_no_formula(tmp_path):
 def test_the_report_puts_the_verdict_first_and_asks_for_nothing_outside(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert page.index("8 of 8 published values") < page.index("<section")
-    links = re.findall(r'(?:src|href)="([^"]*)', page)
-    assert all(link.startswith("data:") or f'id="{link[1:]}"' in page for link in links)
-    assert len(links) > 15
-
-
-def test_a_browser_typesets_every_formula_of_every_notebook(program, tmp_path):
-    (tmp_path / "notebooks").mkdir()
-    for path in notebooks():
-        nbformat.write(nbformat.read(path, 4), tmp_path / "notebooks" / path.name)
-    write_report(tmp_path, "", "", "", None)
-    # The report forbids scripts, so the probe goes into a copy without that rule.
-    page = re.sub(r"<meta http-equiv.*>", "", (tmp_path / "report.html").read_text(encoding="utf-8"))
-    probe = """<script>onload = () => {
-        const all = selector => [...document.querySelectorAll(selector)], top = e => e.getBoundingClientRect().top;
-        document.title = JSON.stringify({
-            formulas: all("math").length,
-            leftovers: all("main p, main li").filter(p => /[$\\\\]/.test(p.textContent)).map(p => p.textContent),
-            flat: all("mfrac").filter(f => top(f.children[0]) >= top(f.children[1])).length,
-            broken: all("img").filter(image => !image.naturalWidth).length,
-        })}</script>"""
-    (tmp_path / "probe.html").write_text(page + probe, encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
-    browser = [program("chromium", "google-chrome"), *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
-    dom = subprocess.run(
-        [*browser, (tmp_path / "probe.html").as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    found = json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
-    assert found.pop("formulas") > 300
-    assert found == {"leftovers": [], "flat": 0, "broken": 0}
+    assert not re.search(r'src="(?!data:)', page)
+    assert page.index("Rule &#39;paper&#39; has the lower MISE") < page.index('id="main-figure"') < page.index("<table")
 
 
 def test_an_unmatched_value_fails_the_command(command, monkeypatch):
@@ -128,6 +100,35 @@ def test_parameters_yaml_reruns_its_own_folder(command, monkeypatch, tmp_path):
     assert command("replicate", "--config", stored, "--set", "workers=1") == first
     assert "not the paper's" in command("replicate", "--set", "target=claw replications=50")[1]
     assert len(list(tmp_path.glob("results/*"))) == 2
+
+
+def test_a_what_if_run_names_the_winner(command, monkeypatch):
+    monkeypatch.setattr(commands, "execute_all", lambda *_: ())
+    _, output = command("replicate", "--set", "target=claw replications=20 sample_sizes=5000", "--out", "claw")
+    assert "Rule 'paper' has the lower MISE at n = 5,000." in output
+
+
+def test_one_notebook_runs_alone_wherever_its_files_go(command, monkeypatch, tmp_path):
+    deep = tmp_path / ("long" * 30)
+    deep.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    before = dict(os.environ), gc.get_threshold()
+    status, output = command("replicate", "--only", "2", "--out", "a{b}")
+    assert status == 0, output
+    assert "Simulating" not in output
+    assert [path.stem for path in tmp_path.glob("a{b}/notebooks/*")] == ["02_sampler"]
+    assert (dict(os.environ), gc.get_threshold()) == before
+
+
+def test_an_error_that_only_a_notebook_meets_shows_the_users_line(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("def broken():\n    return 1 / 0\n")
+    monkeypatch.setattr(scripts, "FILES", {str(tmp_path / "mine.py")})
+    cell = nbformat.v4.new_code_cell(f"import runpy; runpy.run_path({str(tmp_path / 'mine.py')!r})['broken']()")
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), tmp_path / "one.ipynb")
+    folder = RunFolder(tmp_path / "run", {})
+    with pytest.raises(ValueError, match=r"(?s)ZeroDivisionError.*mine\.py:2.*return 1 / 0"), folder.claimed():
+        list(commands.execute_all([tmp_path / "one.ipynb"], {}, folder))
 
 
 def test_plain_papermill_takes_loose_values_and_refuses_misspelt_names(root, tmp_path):

@@ -1,0 +1,124 @@
+"""An executed notebook as HTML: its prose, mathematics, code and output, with links that work inside one page."""
+
+import html
+import re
+from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+EXERCISES = re.compile(r"^## (Exercises|Try changing this).*", re.M)
+
+CHECK = '<span class="checked">f</span>'
+"""Fonts set the caron of f̌ on the letter's own hook, where it vanishes, so the style sheet draws it."""
+CHECK_IN_MATHS = '<mtext><span class="checked slanted">𝑓</span></mtext>'
+
+
+def title(notebook: NotebookNode) -> str:
+    return str(notebook.cells[0].source.splitlines()[0].lstrip("# "))
+
+
+def body(notebook: NotebookNode, name: str, rerun: str) -> Markup:
+    """`name` is the chapter's anchor, and `rerun` is Markdown for exercises that do not say how to rerun it."""
+    parts = []
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            note = "" if "SET=" in cell.source else rerun
+            parts.append(_prose(EXERCISES.sub(rf"\g<0>\n\n{note}\n", cell.source), name))
+        elif not {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", ())):  # the top shows them
+            parts += [_code(cell.source), *(_output(output, name) for output in cell.get("outputs", ()))]
+    return Markup("".join(parts))
+
+
+def _code(source: str) -> str:
+    return str(highlight(source, PythonLexer(), HtmlFormatter(cssclass="highlight scrolls")))
+
+
+def _output(output: NotebookNode, name: str) -> str:
+    data = output.get("data", {})
+    text = html.escape(output.get("text") or data.get("text/plain", ""))
+    if "image/png" in data:
+        return f'<img alt="{text}" src="data:image/png;base64,{data["image/png"]}">'
+    if "text/html" in data:
+        return f'<div class="scrolls">{_legible(data["text/html"])}</div>'
+    if "text/markdown" in data:
+        return _prose(data["text/markdown"], name)
+    return f'<pre class="output scrolls">{_legible(text)}</pre>'
+
+
+def _legible(text: str) -> str:
+    return text.replace("f̌", CHECK)
+
+
+def _prose(source: str, name: str) -> str:
+    tokens = _MARKDOWN.parse(source)
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open":
+            words = "".join(child.content for child in following.children or ())
+            token.attrs["id"] = _anchor(name, words)
+        _relink(following.children or [], name)
+    page = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return page.replace("<table>", '<div class="scrolls"><table>').replace("</table>", "</table></div>")
+
+
+def _anchor(name: str, heading: str) -> str:
+    """JupyterLab names a section by its heading, with hyphens for spaces."""
+    return "--".join(filter(None, [name, "-".join(re.findall(r"\w+", heading.lower()))]))
+
+
+def _relink(tokens: list[Token], name: str) -> None:
+    """Point links to notebooks at their chapters. A link to any other file of the repository becomes its path."""
+    openings, closings = ([token for token in tokens if token.type == kind] for kind in ("link_open", "link_close"))
+    for opening, closing in zip(openings, closings, strict=True):
+        address = urlsplit(str(opening.attrs["href"]))
+        file = PurePosixPath(unquote(address.path) or f"{name}.ipynb")
+        if address.scheme:
+            continue
+        if file.suffix == ".ipynb":
+            opening.attrs["href"] = f"#{_anchor(file.stem, unquote(address.fragment))}"
+        else:
+            opening.type, opening.content = "text", ""
+            closing.type, closing.content = "text", f" ({str(file).lstrip('./')})"
+
+
+def _mathml(latex: str, options: dict[str, Any]) -> str:
+    # The converter knows these by other names.
+    latex = re.sub(r"\\tag\{(.*?)\}", r"\\qquad \\text{(\1)}", latex).replace("{aligned}", "{align*}")
+    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
+    mathml = re.sub(r"<mover[^>]*>(<mrow>)?<mi>f</mi>(</mrow>)?<mo[^>]*>&#x002C7;</mo></mover>", CHECK_IN_MATHS, mathml)
+    # Between two symbols a browser spaces the bar of |x| as a relation.
+    mathml = re.sub(r"<mo([^>]*)>(&#x0007C;|&#x02016;)</mo>", r'<mo\1 lspace="0" rspace="0">\2</mo>', mathml)
+    # TeX sets a thin space around an operator's name, and the converter leaves it out.
+    operator = r"<mi>(ln|log|exp|cos|sin)</mi>(?!<mn>|<mrow>|<mo)"
+    return re.sub(operator, r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)
+
+
+def _folds_only(renderer: Any, tokens: list[Token], place: int, *_: Any) -> str:
+    """Of raw HTML, only the tags that fold a solution away are let through."""
+    return re.sub(r"&lt;(/?(?:details|summary))&gt;", r"<\1>", html.escape(tokens[place].content))
+
+
+def _text(renderer: Any, tokens: list[Token], place: int, *_: Any) -> str:
+    return _legible(html.escape(tokens[place].content))
+
+
+def _fence(renderer: Any, tokens: list[Token], place: int, *_: Any) -> str:
+    token = tokens[place]
+    return (
+        _code(token.content) if token.info == "python" else f'<pre class="scrolls">{html.escape(token.content)}</pre>'
+    )
+
+
+_MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, renderer=_mathml)
+for _kind, _rule in {"html_block": _folds_only, "html_inline": _folds_only, "text": _text, "fence": _fence}.items():
+    _MARKDOWN.add_render_rule(_kind, _rule)
