@@ -1,10 +1,11 @@
 """The one definition of a run's parameters, for the command line, config files and the notebooks' cells."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,9 @@ import yaml
 from ..files.storage import check_version, checksum
 from ..numerics.calls import parse_call
 from ..numerics.checks import plain_name, suggestion
-from ..simulation.defaults import SEED
+from ..series.cutoffs import Cutoff, parse_cutoff
+from ..series.rule_catalogue import RULES, RuleLike, get_rule
+from ..simulation import defaults
 from ..simulation.design import Design
 from ..simulation.workers import checked_workers
 from . import parsing, scripts
@@ -106,12 +109,8 @@ def _target(value: Any) -> str | list[int | float]:
     return str(parse_call("target", parsing.text(value)))
 
 
-def _cutoff(value: Any) -> Any:
-    def one(item: Any) -> Any:
-        is_power = isinstance(item, str) and parsing.text(item).lower().startswith("n")
-        return parsing.text(item).lower().replace(" ", "") if is_power else parsing.number(item)
-
-    cutoffs = [one(item) for item in parsing.counts(value)]
+def _cutoff(value: Any) -> Cutoff | list[Cutoff]:
+    cutoffs = [parse_cutoff(parsing.text(item) if isinstance(item, str) else item) for item in parsing.counts(value)]
     return cutoffs[0] if len(cutoffs) == 1 else cutoffs
 
 
@@ -121,21 +120,43 @@ def _name(value: Any) -> str:
     return scripts.absolute(name) if scripts.is_reference(name) else plain_name(name)
 
 
+def _rules(value: Any) -> list[str]:
+    names = map(parsing.text, parsing.items(value))
+    return [scripts.absolute(name) if scripts.is_reference(name) else get_rule(name).name for name in names]
+
+
 def _object(value: Any) -> Any:
     return scripts.load(value) if scripts.is_reference(value) else value
+
+
+def _rule(value: str) -> RuleLike:
+    """A user's rule is labelled as it was named, arguments included: FILE.py:sigmas(k=3) is sigmas(k=3)."""
+    if not scripts.is_reference(value):
+        return value
+    script, typed = scripts.split(value)
+    name, call = typed.partition("(")[0].strip(), parse_call("rule", typed)
+    rule = get_rule(scripts.load(f"{script}:{name}"))
+    if call.arguments:
+        raise ValueError(f"Name the arguments of your rule {typed!r}, as in {name}(k=3).")
+    try:
+        inspect.signature(rule.function).bind(None, **call.keywords)
+    except TypeError as error:
+        raise ValueError(f"Your rule {typed!r} cannot be called with the estimates: {error}.") from None
+    label = call._replace(name=rule.name if call.name in RULES else name)  # never a built-in rule's
+    return replace(rule, name=str(label), function=partial(rule.function, **call.keywords))
 
 
 @dataclass(frozen=True)
 class Parameters(Settings):
     """The five replication notebooks. The defaults are the paper's study (§5.2)."""
 
-    target: str | list[float] = parameter("paper", _target)
-    basis: str = parameter("cosine", _name)
-    rules: list[str] = parameter(["paper", "truncation"], lambda value: [*map(_name, parsing.items(value))])
-    sample_sizes: list[int] = parameter([5000, 10000, 15000, 20000], parsing.sizes)
-    replications: int = parameter(1000, parsing.number)
-    cutoff: int | str | list[int | str] = parameter(200, _cutoff)
-    seed: int = parameter(SEED, parsing.number)
+    target: str | list[float] = parameter(defaults.TARGET, _target)
+    basis: str = parameter(defaults.BASIS, _name)
+    rules: list[str] = parameter(list(defaults.RULES), _rules)
+    sample_sizes: list[int] = parameter(list(defaults.SAMPLE_SIZES), parsing.sizes)
+    replications: int = parameter(defaults.REPLICATIONS, parsing.number)
+    cutoff: int | str | list[int | str] = parameter(defaults.CUTOFF, _cutoff)
+    seed: int = parameter(defaults.SEED, parsing.number)
     workers: int | None = parameter(None, parsing.number)
     scheduler: str | None = parameter(None, parsing.text)
 
@@ -145,7 +166,7 @@ class Parameters(Settings):
 
     def study_arguments(self) -> dict[str, Any]:
         """The arguments of `run_study`."""
-        own = {"target": _object(self.target), "basis": _object(self.basis), "rules": [*map(_object, self.rules)]}
+        own = {"target": _object(self.target), "basis": _object(self.basis), "rules": [*map(_rule, self.rules)]}
         return {name: getattr(self, name) for name in Parameters.names()} | own
 
     @cached_property
@@ -158,7 +179,7 @@ class Parameters(Settings):
         identity = super().identity()
         del identity["workers"], identity["scheduler"]
         named = [str(self.target), self.basis, *self.rules]
-        files = sorted({scripts.script_of(name) for name in named if scripts.is_reference(name)}, key=str)
+        files = sorted({scripts.split(name)[0] for name in named if scripts.is_reference(name)}, key=str)
         files += [neighbour for file in files for neighbour in scripts.neighbours(file)]
         return identity | ({"scripts": [*map(checksum, files)]} if files else {})
 

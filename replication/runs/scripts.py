@@ -24,22 +24,19 @@ def is_reference(value: object) -> bool:
 
 def absolute(reference: str) -> str:
     """The same reference, valid from any folder."""
-    script, name = _split(reference)
+    script, name = split(reference)
     return f"{script.resolve()}:{name}"
 
 
-def script_of(reference: str) -> Path:
-    return _split(reference)[0]
-
-
-def _split(reference: str) -> tuple[Path, str]:
+def split(reference: str) -> tuple[Path, str]:
+    """The file, and what follows the colon."""
     stem, _, name = reference.rpartition(".py:")
     return Path(f"{stem}.py"), name
 
 
 def load(reference: str) -> Any:
     """The object that a reference names. Its file runs again only if it, or a neighbour, has been edited."""
-    script, name = _split(reference)
+    script, name = split(reference)
     if not script.is_file():
         raise ValueError(f"There is no file {script}.")
     defined = _run(script, tuple(map(checksum, [script, *neighbours(script)])))

@@ -5,7 +5,7 @@ import pytest
 
 from replication import run_study
 from replication.runs import commands
-from replication.runs.parameters import Parameters
+from replication.runs.parameters import Parameters, read_config
 
 SMALL = "sample_sizes=100 replications=3 cutoff=10"
 
@@ -57,6 +57,18 @@ def test_editing_a_script_makes_another_run_and_editing_a_stranger_does_not(writ
     edited, new_errors = study(rules="code/mine.py:part")
     assert edited != identity
     assert (new_errors != errors).all()
+
+
+def test_a_users_rules_take_arguments_and_keep_the_names_they_were_given(write, tmp_path):
+    write("mine.py", "def part(e, times=1, over=1):\n    return e.theta * times / over\nnone = lambda e: 0 * e.theta")
+    (tmp_path / "config.yaml").write_text("rules: [code/mine.py:part(times=2, over=2), code/mine.py:none, keep_all]")
+    parameters = Parameters.read(read_config(tmp_path / "config.yaml") | {"replications": 2, "sample_sizes": 100})
+    mise = run_study(**parameters.study_arguments()).summary().set_index("rule").mise
+    assert mise["part(times=2, over=2)"] == pytest.approx(mise["keep_all"])
+    assert mise["none"] != pytest.approx(mise["keep_all"])
+    for typed, message in [("part(k=1)", "unexpected keyword argument 'k'"), ("part(1)", "Name the arguments")]:
+        with pytest.raises(ValueError, match=message):
+            Parameters.read({"rules": f"code/mine.py:{typed}"})
 
 
 @pytest.mark.parametrize(("code", "named"), [("stats.beta(2, 5)", "beta(2, 5)"), ("[1, 0.4]", "[1, 0.4]")])
