@@ -117,7 +117,7 @@ def terms_to_follow(values: Array, scale: Scale) -> float:
 
 def _windows(size: int) -> list[tuple[int, int]]:
     """(points, terms): any quarter of the data must span ten terms, and any share visible in the cdf two."""
-    shares = ((0.25, 10), (0.015 + 1 / math.sqrt(size), 2))
+    shares = ((0.25, 10), (min(0.015 + 2 / math.sqrt(size), 0.07), 2))
     return [(min(max(round(share * size), 4), size - 1), terms) for share, terms in shares if size > 1]
 
 

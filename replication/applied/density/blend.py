@@ -6,6 +6,7 @@ beats both. The constants here and in `log_spline.py` were chosen on the test be
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import fft
@@ -13,6 +14,7 @@ from scipy import fft
 from ...numerics.checks import Array
 from ...numerics.piecewise import Piecewise
 from ...numerics.polynomial import ORDER
+from ...series.adaptive import posterior_mean
 from ...series.coefficients import Estimates
 from ..scale import Scale
 from .layout import Points
@@ -20,24 +22,29 @@ from .log_spline import LogSpline, fit_log_spline
 from .tally import Tally
 
 FEWEST_BINS, MOST_BINS = 128, 4096
+BINS_PER_TERM = 10
 PLAIN_WAVE = 19
 """The z² at which a term too fast for the log spline is believed. Chance reaches it in one sample of 1,000."""
-USUAL_SHARE, SHARE_INERTIA = 0.4, 20
+USUAL_SHARE, SHARE_INERTIA = 0.4, 30
 """The series' share of the blend, and the squared distance between the fits (times n) at which the data move it."""
-FEW_ROWS = 5
+FEW_ROWS = 10
 """With fewer rows within the series' resolution, the log spline takes over."""
 MOST_MEAN_GAP = 0.01
 """The fit's mean is within this many standard deviations of the sample's, plus one standard error."""
 
 B_SPLINE = np.array([[1, 23, 23, 1], [-3, -15, 15, 3], [3, -3, -3, 3], [-1, 3, -3, 1]]) / 48
 """From four neighbouring heights to the cubic, on [−1, 1], between the middle two."""
+LEFT_HALF, RIGHT_HALF = (
+    np.array([[math.comb(p, q) * side ** (p + q) / 2**p for p in range(4)] for q in range(4)]) for side in (-1, 1)
+)
+"""From a cubic on [−1, 1] to that half of it, stretched over [−1, 1]."""
 
 
 def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_waves: bool) -> Array:
     """The default fit, for `curve_through`. `fast_waves` admits plain terms that the log spline misses."""
-    kept = np.clip(np.divide(shrunk, estimates.theta, out=np.zeros(len(shrunk)), where=estimates.theta != 0), 0, 1)
-    spline = fit_log_spline(*points.binned(_bins(16 * kept.sum(), len(shrunk))))
-    terms, share = _terms_and_share(spline, estimates, shrunk, kept, fast_waves)
+    followed = _followed(estimates, shrunk)
+    spline = fit_log_spline(*points.binned(_bins(BINS_PER_TERM * followed.sum(), len(shrunk))))
+    terms, share = _terms_and_share(spline, estimates, shrunk, followed, fast_waves)
     last = np.flatnonzero(np.abs(shrunk[:terms]) >= estimates.standard_error[:terms] / 4)[-1]
     bins = max(len(spline.density), _bins(8 * last, len(shrunk)))
     middles = (np.arange(bins) + 0.5) / bins
@@ -46,7 +53,7 @@ def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_wa
     difference = shrunk[:terms] - _cosine_coefficients(positive, terms)
     series = positive + fft.idct(difference, n=bins, norm="ortho") * math.sqrt(bins)
     row_mass = np.interp(middles, np.linspace(0, 1, len(spline.row_mass)), spline.row_mass)
-    rows_near = positive / np.maximum(row_mass, 1 / estimates.n) / kept[:terms].sum()
+    rows_near = positive / np.maximum(row_mass, 1 / estimates.n) / max(followed[:terms].sum(), 1)
     weight = share * rows_near**2 / (rows_near**2 + FEW_ROWS**2)
     return (1 - weight) * positive + weight * series.clip(0)
 
@@ -54,7 +61,8 @@ def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_wa
 def with_mean_of(tally: Tally, heights: Array, scale: Scale) -> Array:
     """Smoothing can move the mean of x. If it has moved too far, an exponential tilt draws it back."""
     u, length = (np.arange(len(heights)) + 0.5) / len(heights), scale.upper - scale.lower
-    mean, shares = tally.values @ (tally.mass / tally.mass.sum()), tally.mass / tally.mass.sum()
+    shares = tally.mass / tally.mass.sum()
+    mean = shares @ tally.values
     offsets = (scale.from_unit(u) - mean) / length
     slack = 0.8 * (MOST_MEAN_GAP + tally.noise) * math.sqrt(shares @ ((tally.values - mean) / length) ** 2)
     for _ in range(20):  # Newton's method
@@ -72,15 +80,21 @@ def curve_through(heights: Array) -> Piecewise:
     bins = len(heights)
     weights = _extended(_sharpened(heights, 1 / 3), 2)  # a B-spline blurs its weights by that variance
     cubics = np.lib.stride_tricks.sliding_window_view(weights, 4) @ B_SPLINE.T
-    for end, middle in ((0, 0.5), (-1, -0.5)):  # half of each outer cubic lies outside [0, 1]
-        cubics[end] = [[math.comb(p, q) * middle ** (p - q) / 2**q for p in range(4)] for q in range(4)] @ cubics[end]
+    cubics[0], cubics[-1] = RIGHT_HALF @ cubics[0], LEFT_HALF @ cubics[-1]  # the other halves are outside [0, 1]
     edges = np.clip((np.arange(bins + 2) - 0.5) / bins, 0, 1)
     mass = np.diff(edges) @ (cubics[:, 0] + cubics[:, 2] / 3)
-    return Piecewise(edges, np.pad(cubics / mass, ((0, 0), (0, ORDER - 4))))
+    return Piecewise(edges, cubics @ (np.eye(4, ORDER) / mass))
+
+
+def _followed(estimates: Estimates, shrunk: Array) -> Array:
+    """How much of a change in each coefficient the rule follows. It treats them almost apart, so one nudge tells all."""
+    signs = np.where(np.cos(np.arange(len(shrunk)) ** 2.0) > 0, 1, -1)
+    nudge = signs * 0.1 / math.sqrt(estimates.n)
+    return (posterior_mean(replace(estimates, theta=estimates.theta + nudge)) - shrunk) / nudge
 
 
 def _terms_and_share(
-    spline: LogSpline, estimates: Estimates, shrunk: Array, kept: Array, fast_waves: bool
+    spline: LogSpline, estimates: Estimates, shrunk: Array, followed: Array, fast_waves: bool
 ) -> tuple[int, float]:
     """How many terms of the series to use, and its share: Stein's estimate of the best one, drawn to the usual."""
     noise, leverage = estimates.standard_error**2, spline.leverage * spline.density
@@ -88,9 +102,9 @@ def _terms_and_share(
     if fast_waves and (shrunk[terms:] ** 2 > PLAIN_WAVE * noise[terms:]).any():
         terms, usual = len(shrunk), 1.0
     own = _cosine_coefficients(spline.density, terms)
-    difference, kept = shrunk[:terms] - own, kept[:terms]
+    difference = shrunk[:terms] - own
     # A fit agrees with the noise that it has followed, by the noise's variance times its slope in the data.
-    optimism = noise[:terms] @ (kept + 2 * kept * (1 - kept)) - leverage @ spline.row_mass
+    optimism = noise[:terms] @ followed[:terms] - leverage @ spline.row_mass
     gain, inertia = difference @ (estimates.theta[:terms] - own) - optimism, SHARE_INERTIA / estimates.n
     return terms, float(np.clip((gain + usual * inertia) / (difference @ difference + inertia), 0, 0.99))
 
@@ -100,8 +114,7 @@ def _bins(wanted: float, terms: int) -> int:
 
 
 def _cosine_coefficients(heights: Array, terms: int) -> Array:
-    coefficients = fft.dct(heights, norm="ortho")[:terms] / math.sqrt(len(heights))
-    return np.pad(coefficients, (0, terms - len(coefficients)))
+    return np.append(fft.dct(heights, norm="ortho"), np.zeros(terms))[:terms] / math.sqrt(len(heights))
 
 
 def _extended(heights: Array, more: int) -> Array:

@@ -19,7 +19,7 @@ TAIL_SHARE = 1 / 2048
 class FineBins:
     """Equal bins over `span` on a rough copy of a stretched scale, or else the bins between given `cuts`.
 
-    A bin's anchor is the value that the pilot repeats most in it, or NaN. Outside `body` a bin takes only its anchor.
+    A bin's anchor is the value that the pilot repeats most in it, or infinity. Outside `body` a bin takes only its anchor.
     """
 
     span: tuple[float, float]
@@ -38,9 +38,9 @@ class FineBins:
         distinct, copies = distinct[binned], copies[binned]
         span, few = (float(distinct[0]), float(distinct[-1])), distinct[:: 1 + len(distinct) // 2048]
         stretches = choose_scale(few, *span, terms=0).stretches if span[1] - span[0] < np.inf else ()
-        fine = cls(span, body, np.reshape(stretches, (-1, 2)), np.full(bins, np.nan))
+        fine = cls(span, body, np.reshape(stretches, (-1, 2)), np.full(bins, np.inf))
         if (np.diff(fine.places(distinct[copies >= COMMON])) == 0).any():
-            fine = replace(fine, anchors=np.full(len(distinct), np.nan), cuts=distinct[1:])
+            fine = replace(fine, anchors=np.full(len(distinct), np.inf), cuts=distinct[1:])
         repeated = distinct[copies > 1][np.argsort(copies[copies > 1], kind="stable")]
         fine.anchors[fine.places(repeated)] = repeated  # the commonest is written last
         return fine

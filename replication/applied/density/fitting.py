@@ -72,14 +72,15 @@ def fit_density(
         layout, ties = choose_layout(tally, tally.values[chosen], rounding, bounds, method.terms)
         fit = fit_on(kind, rows, tally, layout, ties, method)
         if overruled or not method.blended or not (missed := _missed(fit, tally, chosen)).any():
-            return replace(fit, atoms=_as_written(fit.atoms, rows.numbers["x"].dtype))
+            return fit
         chosen |= missed
 
 
 def fit_on(kind: type[Fitted], rows: Rows, tally: Tally, layout: Layout, ties: Ties | None, method: Method) -> Fitted:
     """The fit of a tally, and of its continuous part `ties`, on a layout that is already chosen."""
     total, is_atom = tally.mass.sum(), np.isin(tally.values, layout.atoms)
-    atoms = dict(zip(tally.values[is_atom].tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
+    values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
+    atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
     data = _data_summary(rows, tally, ties.tally if ties else None, layout.scale)
     if ties is None:
         return kind(np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data)
@@ -100,7 +101,7 @@ def fit_on(kind: type[Fitted], rows: Rows, tally: Tally, layout: Layout, ties: T
         None if math.isnan(threshold) else float(threshold),
         atoms,
         data,
-        _tie_summary(ties),
+        TieSummary(int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies),
         heights,
     )
 
@@ -186,11 +187,9 @@ def _given_atoms(atoms: ArrayLike, tally: Tally, precision: np.dtype) -> Array:
     return np.isin(tally.values, stored)
 
 
-def _as_written(atoms: dict[float, float], precision: np.dtype) -> dict[float, float]:
+def _as_written(atoms: Array, precision: np.dtype) -> Array:
     """Single precision stores 99.9 as 99.9000015. The atom goes at the lower, so that the cdf at either includes it."""
-    if precision.kind != "f":
-        return atoms
-    return {min(value, float(str(precision.type(value)))): mass for value, mass in atoms.items()}
+    return np.minimum(atoms, atoms.astype(precision).astype(str).astype(float)) if precision.kind == "f" else atoms
 
 
 def _data_summary(rows: Rows, tally: Tally, continuous: Tally | None, scale: Scale) -> DataSummary:
@@ -198,9 +197,3 @@ def _data_summary(rows: Rows, tally: Tally, continuous: Tally | None, scale: Sca
     edges, masses = (np.empty(0), np.empty(0)) if continuous is None else histogram(continuous, scale)
     effective_rows = tally.noise**-2 if rows.weighted else None
     return DataSummary(rows.size, rows.dropped, effective_rows, edges, masses / total / np.diff(edges))
-
-
-def _tie_summary(ties: Ties) -> TieSummary:
-    tally, size = ties.tally, ties.tally.rows.sum()
-    spread = 1 - ties.staying
-    return TieSummary(int(np.count_nonzero(spread)), float(tally.rows @ spread / size), ties.mean_copies)

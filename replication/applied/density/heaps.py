@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...numerics.checks import Array
+from ...numerics.compilation import compiled
 from .tally import Tally
 
 WINDOW = 15
@@ -89,7 +90,7 @@ def _surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     slope = np.clip(0, *np.sort([own - far_left, far_right - own], axis=0)) / 2  # the gentler side's
     expected = np.exp(np.max([smooth, left + slope, right - slope], axis=0))
     z = (np.sqrt(counts[at]) - np.sqrt(expected)) / np.sqrt(3 / 8)
-    zigzag = _local_mean(np.abs(z) > 1.5, WINDOW) > 0.45
+    zigzag = _local_mean(np.abs(z) > 1.8, WINDOW) > 0.45
     return np.where(z > np.where(zigzag, 0.5, PLAIN_PEAK), counts[at] - np.exp(smooth), 0)
 
 
@@ -99,7 +100,7 @@ def _favoured_heaps(ties: Tally, shares: Array, tally: Tally) -> Heaps:
     ranks, size = np.interp(ties.values, tally.values, all_ranks), float(tally.rows.sum())
     kept = _greatest(totals[:, 0], ranks, size)
     place = np.interp(ties.values, ties.values[kept], np.arange(len(kept)))
-    totals = np.column_stack([shared_linearly(place, column, len(kept)) for column in totals.T])
+    totals = np.column_stack([shared_linearly(place, column.copy(), len(kept)) for column in totals.T])
     gathered = np.diff(kept) > 1  # gaps that the excess came from are filled again, however long
     left, right = _intervals(ties.values[kept], gathered)
     regular = _evenly_spaced(ties.values[kept]) if len(kept) > 2 else False
@@ -145,8 +146,11 @@ def _local_mean(values: Array, window: int) -> Array:
     return np.pad(means, (window // 2, (window - 1) // 2), mode="edge")
 
 
+@compiled
 def shared_linearly(places: Array, amounts: Array, size: int) -> Array:
     """Totals at 0 … size − 1, with each amount shared between the two nearest so that its mean stays put."""
-    below = places.astype(np.intp)
-    above = amounts * (places - below)
-    return np.bincount(below, amounts - above, size) + np.bincount(below + 1, above, size + 1)[:size]
+    totals = np.zeros(size + 1)
+    for i, place in enumerate(places):
+        totals[int(place)] += amounts[i] * (int(place) + 1 - place)
+        totals[int(place) + 1] += amounts[i] * (place - int(place))
+    return totals[:size]

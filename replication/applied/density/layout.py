@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -50,15 +51,19 @@ class Ties:
     def heaps(self) -> list[Heaps]:
         return [heaps for heaps in (self.rounded, self.favoured) if heaps]
 
+    @cached_property
+    def spread_share(self) -> float:
+        return float(self.tally.rows @ (1 - self.staying) / self.tally.rows.sum())
+
     @property
     def mean_copies(self) -> float:
         """Over all rows, where `copies` is over those that stay."""
-        return 1 + (self.copies - 1) * float(np.average(self.staying, weights=self.tally.rows))
+        return 1 + (self.copies - 1) * (1 - self.spread_share)
 
     @property
     def plain(self) -> bool:
-        """Whether there are no favourites or copies, whose leavings could pass for a fast wave."""
-        return self.favoured is None and self.mean_copies < 1.05
+        """Whether ties are rare. What spreading leaves of them could pass for a fast wave."""
+        return self.spread_share < 0.05 and self.mean_copies < 1.05
 
     def points(self, scale: Scale, terms: int) -> Points:
         """The rows that stay, and the heaps on a grid that is fine enough for this many terms."""
@@ -72,7 +77,7 @@ class Ties:
         stays = u, self.tally.mass * staying, self.tally.squares * staying * self.copies
         if not all_heaps:
             return Points(*stays)
-        mass, squares = np.sum([_spread(heaps, scale, grid) for heaps in all_heaps], axis=0).T
+        mass, squares = np.transpose(sum(_spread(heaps, scale, grid) for heaps in all_heaps))
         return Points(*map(np.append, stays, ((grid[1:] + grid[:-1]) / 2, mass, squares)))
 
     def quantiles(self, lower: float, upper: float) -> Array:

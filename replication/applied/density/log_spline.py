@@ -62,7 +62,7 @@ def _fit(rows: Array, offset: Array, typical: float) -> tuple[Array, Array]:
         evidence = _maximise(rows, offset, strengths, logs, factor) + CALM * step
         if evidence > best:
             best, best_logs, strength = evidence, logs.copy(), strengths[0]
-        elif evidence < best - 15:
+        elif evidence < best - 8:
             break
     strengths[:], logs = strength, best_logs
     _maximise(rows, offset, strengths, logs, factor)

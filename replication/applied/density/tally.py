@@ -86,10 +86,11 @@ def _add_rows(x: Array, weights: Array, places: Array, body: tuple[float, float]
     in_tails, count = np.empty(len(x), np.int32), 0
     for i in range(len(x)):
         place = places[i]
-        if (x[i] != anchors[place]) & ((x[i] < body[0]) | (x[i] > body[1])):
+        # Outside the body and not the anchor. As two tests, it would be mispredicted on a column of zeros.
+        if min(max(body[0] - x[i], x[i] - body[1]), abs(x[i] - anchors[place])) > 0:
             in_tails[count], count = i, count + 1
             continue
-        if np.isnan(anchors[place]):
+        if anchors[place] == np.inf:
             anchors[place] = x[i]
         same = np.uint32(x[i] == anchors[place])
         sums[place, same, 0] += 1
@@ -106,7 +107,7 @@ def _entries(anchors: tuple[Array, ...], sums: tuple[Array, ...]) -> Tally:
     """For each bin its anchor, if that is a good part of it, and one merged entry for all else."""
     anchor, others, same = anchors[0], sums[0][:, 0], sums[0][:, 1]
     for theirs, their_sums in zip(anchors[1:], sums[1:], strict=True):
-        anchor = np.where(np.isnan(anchor), theirs, anchor)
+        anchor = np.where(anchor == np.inf, theirs, anchor)
         agreed = their_sums[:, 1] * (theirs == anchor)[:, None]
         same, others = same + agreed, others + their_sums[:, 0] + (their_sums[:, 1] - agreed)
     stands_out = (others[:, 0] == 0) | (same[:, 0] >= 5 + others[:, 0] / 4)
