@@ -87,7 +87,7 @@ def curve_through(heights: Array) -> Piecewise:
 
 
 def _followed(estimates: Estimates, shrunk: Array) -> Array:
-    """How much of a change in each coefficient the rule follows. It treats them almost apart, so one nudge tells all."""
+    """How much of a change in each coefficient the rule follows. It treats them almost apart, so one nudge does."""
     signs = np.where(np.cos(np.arange(len(shrunk)) ** 2.0) > 0, 1, -1)
     nudge = signs * 0.1 / math.sqrt(estimates.n)
     return (posterior_mean(replace(estimates, theta=estimates.theta + nudge)) - shrunk) / nudge

@@ -19,7 +19,7 @@ TAIL_SHARE = 1 / 2048
 class FineBins:
     """Equal bins over `span` on a rough copy of a stretched scale, or else the bins between given `cuts`.
 
-    A bin's anchor is the value that the pilot repeats most in it, or infinity. Outside `body` a bin takes only its anchor.
+    A bin's anchor is its commonest value in the pilot, or infinity. Outside `body` a bin takes only its anchor.
     """
 
     span: tuple[float, float]
