@@ -124,6 +124,6 @@ def _extended(heights: Array, more: int) -> Array:
 
 
 def _sharpened(heights: Array, variance: float) -> Array:
-    """Undoes a slight blur, by a factor, so that the result stays positive."""
+    """Undoes a slight blur by moving mass uphill. No bin gives a neighbour over a third, so all stay positive."""
     around = _extended(heights, 1)
-    return heights / (1 + variance / 2 * np.minimum((around[2:] + around[:-2]) / heights - 2, 4))
+    return heights - np.diff(np.clip(variance / 2 * np.diff(around), -around[1:] / 3, around[:-1] / 3))
