@@ -96,8 +96,8 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     latex = re.sub(r"\\tag\{(.*?)\}", r"\\qquad \\text{(\1)}", latex).replace("{aligned}", "{align*}")
     mathml = convert(latex, display="block" if options["display_mode"] else "inline")
     mathml = re.sub(r"<mover[^>]*>(<mrow>)?<mi>f</mi>(</mrow>)?<mo[^>]*>&#x002C7;</mo></mover>", CHECK_IN_MATHS, mathml)
-    # Between two symbols a browser spaces the bar of |x| as a relation.
-    mathml = re.sub(r"<mo([^>]*)>(&#x0007C;|&#x02016;)</mo>", r'<mo\1 lspace="0" rspace="0">\2</mo>', mathml)
+    # A browser sets wide spaces around bars and slashes, and TeX none.
+    mathml = re.sub(r"<mo([^>]*)>(&#x0007C;|&#x02016;|&#x0002F;)</mo>", r'<mo\1 lspace="0" rspace="0">\2</mo>', mathml)
     # TeX sets a thin space around an operator's name, and the converter leaves it out.
     operator = r"<mi>(ln|log|exp|cos|sin)</mi>(?!<mn>|<mrow>|<mo)"
     return re.sub(operator, r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)

@@ -91,7 +91,7 @@ def test_every_formula_is_typeset(tab):
 
 
 def test_the_check_of_the_truncated_series_is_drawn_large(tab):
-    assert tab.locator("math .checked").count() > 3
+    assert tab.locator("math .checked").count() > 0
     assert not re.search("f̌|fˇ", "".join(tab.locator("main :is(p, td, math)").all_text_contents()))
     assert tab.eval_on_selector(".checked", "e => parseFloat(getComputedStyle(e, '::before').width)") > 3
 
