@@ -10,12 +10,15 @@ simulation and no seed, and belongs to the fit: it does not depend on the points
 """
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
 from ...numerics.checks import Array, is_number
+from ..inputs import as_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +65,9 @@ def critical_value(level: float, length: float = 0.0, freedom: float = math.inf)
     miss, freedom = 1 - check_level(level), min(freedom, 1e12)
 
     def chance_of_crossing(c: float) -> float:
-        return float(2 * stdtr(freedom, -c) + length / math.pi * math.exp(-freedom / 2 * math.log1p(c * c / freedom)))
+        # exp(−c² / 2), for a t statistic whose standard error is estimated afresh at each point
+        tail = math.exp((1 - freedom) / 2 * math.log1p(c * c / freedom))
+        return float(2 * stdtr(freedom, -c) + length / math.pi * tail)
 
     low = high = -float(stdtrit(freedom, miss / 2))
     while length and chance_of_crossing(high) > miss:
@@ -91,9 +96,23 @@ def degrees_of_freedom(clusters: float | None) -> float:
     return clusters - 1
 
 
+def as_points(name: str, values: ArrayLike) -> Array:
+    """Where a band is read: one number, or a column of any length."""
+    return as_numbers(name, values if np.ndim(values) else [values]).astype(float) if np.size(values) else np.empty(0)
+
+
 def band_table(at: Array, estimate: Array, lower: Array, upper: Array, index: str = "x") -> "pd.DataFrame":
     """One row for each point, in the order given. The limits are widened, if need be, to hold the estimate."""
     import pandas as pd  # slow to import, and a fit does not need it
 
     lower, upper = np.minimum(lower, estimate), np.maximum(upper, estimate)
     return pd.DataFrame({index: at, "estimate": estimate, "lower": lower, "upper": upper})
+
+
+def limits_of(band: Callable[[], "pd.DataFrame"]) -> dict[str, Array]:
+    """The columns "lower" and "upper" for a table, or none if there is no band."""
+    try:
+        table = band()
+    except NoBandError:
+        return {}
+    return {name: table[name].to_numpy() for name in ("lower", "upper")}

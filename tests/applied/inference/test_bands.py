@@ -16,10 +16,11 @@ from replication.series.bases import get_basis
 @pytest.mark.parametrize("freedom", [np.inf, 20])
 def test_the_tube_formula_agrees_with_simulation(freedom):
     rng = np.random.default_rng(0)
-    loadings = get_basis("cosine").evaluate(np.linspace(0, 1, 200), 12)
+    loadings = get_basis("cosine").evaluate(np.linspace(0, 1, 100), 12)
     errors = loadings @ rng.normal(size=(12, 20_000)) / np.linalg.norm(loadings, axis=1, keepdims=True)
     if np.isfinite(freedom):
-        errors /= np.sqrt(rng.chisquare(freedom, 20_000) / freedom)
+        squares = sum((loadings @ rng.normal(size=(12, 20_000))) ** 2 for _ in range(freedom))
+        errors /= np.sqrt(squares / freedom) / np.linalg.norm(loadings, axis=1, keepdims=True)
     covered = np.abs(errors).max(axis=0) <= critical_value(0.95, path_length(loadings), freedom)
     assert 0.947 < covered.mean() < 0.965
 

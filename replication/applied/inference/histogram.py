@@ -1,0 +1,87 @@
+"""A fine histogram: all that a density's bands and intervals need to know of independent rows."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ..scale import Scale
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+BINS = 1024
+"""Equal bins on the series' scale, which is stretched until any quarter of the data spans a dozen of them."""
+EDGES = np.linspace(0, 1, BINS + 1)
+CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
+
+Loadings: TypeAlias = "Array | csr_array"
+"""Functions of x, one in each row, by their value in each slot. Slots past the last column count as 0."""
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The places that a row can fall in: the bins, and then the atoms in rising order."""
+
+    scale: Scale
+    atoms: Array
+
+    def __len__(self) -> int:
+        return BINS + len(self.atoms)
+
+    def of(self, x: Array) -> Array:
+        slots = np.minimum(self.scale.to_unit(x) * BINS, BINS - 1).astype(np.int32)
+        if len(self.atoms):
+            nearest = np.searchsorted(self.atoms[:-1], x)
+            slots = np.where(self.atoms[nearest] == x, BINS + nearest, slots)
+        return slots
+
+    def at_each_atom(self) -> "csr_array":
+        """Loadings whose means are the atoms' probabilities."""
+        from scipy.sparse import eye_array  # slow to import, and a fit without its band does not need it
+
+        return eye_array(len(self.atoms), len(self), k=BINS, format="csr")
+
+    def in_order(self) -> Array:
+        """The slots from left to right."""
+        return np.argsort(np.append(self.scale.from_unit(CENTRES), self.atoms), kind="stable")
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Σw and Σw² in each slot, with the weights w scaled to add up to 1."""
+
+    masses: Array
+    squares: Array
+
+    @classmethod
+    def from_sums(cls, masses: Array, squares: Array) -> "Histogram":
+        total = masses.sum()
+        return cls(masses / total, squares / total**2)
+
+    def with_copies(self, copies: float) -> "Histogram":
+        """The same rows, if those in the bins come as this many copies of each draw."""
+        return Histogram(self.masses, np.append(copies * self.squares[:BINS], self.squares[BINS:]))
+
+    @property
+    def effective_rows(self) -> float:
+        return float(1 / self.squares.sum())
+
+    def mean(self, loadings: Loadings) -> Array:
+        return np.asarray(loadings @ self.masses[: loadings.shape[1]])
+
+    def covariance(self, first: Loadings, second: Loadings) -> Array:
+        """Σw²(a − ā)(b − b̄), which estimates the covariance of ā and b̄, for each row a of one and b of the other."""
+        squares = self.squares[: first.shape[1]]
+        a, b = self.mean(first), self.mean(second)
+        cross = a * (second @ squares) + b * (first @ squares)
+        return np.asarray((first * second) @ squares - cross + a * b * self.squares.sum())
+
+    def variance(self, loadings: Loadings) -> Array:
+        return self.covariance(loadings, loadings).clip(0)
+
+
+def ratio(top: Array, bottom: Array, otherwise: float) -> Array:
+    """top / bottom, where the bottom is positive."""
+    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise), where=bottom > 0)

@@ -1,0 +1,176 @@
+"""A density's band, and intervals for its quantiles and its atoms, from a histogram and a few design effects."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ...numerics.checks import Array
+from .bands import FEWEST_CLUSTERS, NoBandError, critical_value, degrees_of_freedom
+from .clusters import Clustering
+from .curves import Curve, Limits
+from .histogram import BINS, EDGES, Histogram, Slots, ratio
+from .windows import RUNGS, choose_windows, local_parabolas, points_along
+
+LEVELS = np.arange(1, 100) / 100
+DISCRETE = "These data are discrete, so there is no curve to put a band on. Use atom_intervals()."
+
+
+@dataclass(frozen=True)
+class DesignEffects:
+    """What a fit keeps of its clusters: how many they are and are worth, and the factors by which they raise variances.
+
+    rungs   for the choice of windows
+    band    at `points` on the series' scale
+    cdf     at the percentiles
+    atoms   for each atom
+    """
+
+    clusters: int
+    effective_clusters: float
+    rungs: Array
+    points: Array
+    band: Array
+    cdf: Array
+    atoms: Array
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """What a fit keeps for its band.
+
+    bounds  the ends past which there is known to be no mass; infinite where that is not known
+    finest  detail on a smaller scale than this is put down to ties
+    """
+
+    slots: Slots
+    histogram: Histogram
+    bounds: tuple[float, float]
+    finest: float = 0.0
+    effects: DesignEffects | None = None
+
+    @classmethod
+    def of(
+        cls,
+        slots: Slots,
+        histogram: Histogram,
+        bounds: tuple[float, float],
+        finest: float,
+        clustering: Clustering | None,
+    ) -> "Uncertainty":
+        ends = slots.atoms.min(initial=slots.scale.lower), slots.atoms.max(initial=slots.scale.upper)
+        lower, upper = (
+            0.0 if end == 0 else bound for end, bound in zip(ends, bounds, strict=True)
+        )  # as the fit takes it
+        independent = cls(slots, histogram, (lower, upper), finest)
+        return independent if clustering is None else replace(independent, effects=independent._effects_of(clustering))
+
+    @property
+    def is_continuous(self) -> bool:
+        return bool(self.histogram.masses[:BINS].any())
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom of the standard errors. It refuses if there are too few."""
+        rows = self.histogram.effective_rows
+        if round(rows, 1) < FEWEST_CLUSTERS:
+            raise NoBandError(
+                f"A band, interval or test needs at least {FEWEST_CLUSTERS} rows, and yours count as {rows:.1f} "
+                "(rows of unequal weight count as fewer)."
+            )
+        return min(rows - 1, degrees_of_freedom(None if self.effects is None else self.effects.effective_clusters))
+
+    def windows(self, noise: float = 1.0) -> Array:
+        """The half-width in each bin, for a band whose variance is `noise` times this sample's."""
+        return choose_windows(
+            self.histogram, self.finest, noise * (1.0 if self.effects is None else self.effects.rungs)
+        )
+
+    def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
+        c = self._curve.multiplier(level, uniform, self.freedom)
+        lower, upper = self.limits_at(x, self._curve, c)
+        return lower.clip(0), upper
+
+    def limits_at(self, x: Array, curve: Curve, c: float) -> Limits:
+        """In the data's own units, and past the ends of the scale too.
+
+        No row fell past an end, so at most about c² / n of the mass lies there. If the density only falls from
+        there on, it is at most that mass over the distance.
+        """
+        scale = self.slots.scale
+        near = x.clip(scale.lower, scale.upper)
+        lower, upper = (np.interp(scale.to_unit(near), curve.points, y) * scale.slope(near) for y in curve.limits(c))
+        most = ratio(np.array(c**2 / (self.freedom + 1)), np.abs(x - near), math.inf)
+        most[(x < self.bounds[0]) | (x > self.bounds[1])] = 0
+        past = x != near
+        return np.where(past, lower.clip(-most, 0), lower), np.where(past, upper.clip(0, most), upper)
+
+    def quantile_limits(self, q: Array, level: float) -> Limits:
+        """Woodruff's interval: the x at which the sample's cdf is within c standard errors of q."""
+        c = critical_value(level, freedom=self.freedom)
+        x, cdf, squares = self._cumulated()
+        below = np.interp(q, cdf, squares)
+        variance = (1 - q) ** 2 * below + q**2 * (squares[-1] - below)
+        if self.effects is not None:
+            variance *= np.interp(q, LEVELS, self.effects.cdf)
+        # An extreme quantile may lie beyond the outermost row, and then only a bound limits it.
+        reach = c * np.sqrt(variance) + ratio(variance, 2 * q * (1 - q), 0.0)  # half a row, for continuity
+        lower, upper = (np.interp(q + side * reach, cdf, x, *self.bounds) for side in (-1, 1))
+        return lower, upper
+
+    def atom_limits(self, level: float) -> Limits:
+        """Korn and Graubard's interval: Clopper and Pearson's, for as many rows as would give the same variance."""
+        shrinkage = (critical_value(level) / critical_value(level, freedom=self.freedom)) ** 2
+        p, own = self.histogram.masses[BINS:], self.histogram.squares[BINS:]
+        variance = (1 - p) ** 2 * own + p**2 * (self.histogram.squares.sum() - own)
+        rows = shrinkage * ratio(p * (1 - p), variance, self.histogram.effective_rows)
+        rows /= 1 if self.effects is None else self.effects.atoms
+        hits, misses, tail = rows * p, rows * (1 - p), (1 - level) / 2
+        lower, upper = betaincinv(hits, misses + 1, tail), betaincinv(hits + 1, misses, 1 - tail)
+        return np.where(hits > 0, lower, 0), np.where(misses > 0, upper, 1)
+
+    @cached_property
+    def _curve(self) -> Curve:
+        if not self.is_continuous:
+            raise NoBandError(DISCRETE)
+        points, windows = points_along(self.windows())
+        curve = Curve.of(self.histogram, points, windows, local_parabolas(points, windows))
+        effects = 1.0 if self.effects is None else np.interp(points, self.effects.points, self.effects.band)
+        # A parabola can dip below zero beside an empty stretch, and the upper limit must not follow it.
+        return replace(curve, heights=curve.heights.clip(0), effects=effects)
+
+    def _effects_of(self, clustering: Clustering) -> DesignEffects:
+        # The gap between two windows of half-widths h and 2h passes waves near cos(πu / h).
+        rungs = clustering.effect_on_term((1 / RUNGS).round().astype(int))
+        points, band = np.zeros(1), np.ones(1)
+        if self.is_continuous:
+            points, windows = points_along(choose_windows(self.histogram, self.finest, rungs))
+            band = clustering.design_effects(local_parabolas(points, windows))
+        atoms, slotted = np.ones(len(self.slots.atoms)), clustering.slots.atoms
+        atoms[np.isin(self.slots.atoms, slotted)] = clustering.design_effects(clustering.slots.at_each_atom())
+        cdf = clustering.design_effects(_below_each_level(clustering))
+        counts = clustering.clusters, clustering.effective_clusters
+        return DesignEffects(*counts, rungs, points, band, cdf, atoms)
+
+    def _cumulated(self) -> tuple[Array, Array, Array]:
+        """Points, with Σw and Σw² up to each. An atom comes twice: without its own mass, and with it."""
+        atoms = self.slots.atoms
+        edges = self.slots.scale.from_unit(EDGES) if self.is_continuous else np.full(BINS + 1, atoms[0])
+        x = np.sort(np.concatenate([np.setdiff1d(edges, atoms), atoms, atoms]))
+        passed = np.searchsorted(atoms, x) + np.append(False, x[1:] == x[:-1])
+
+        def running(sums: Array) -> Array:
+            in_bins, at_atoms = (np.append(0, np.cumsum(part)) for part in (sums[:BINS], sums[BINS:]))
+            return np.asarray(np.interp(x, edges, in_bins) + at_atoms[passed])
+
+        return x, running(self.histogram.masses), running(self.histogram.squares)
+
+
+def _below_each_level(clustering: Clustering) -> Array:
+    """Loadings that count the rows below each percentile, taking a share of the slot in which it falls."""
+    order, masses = clustering.slots.in_order(), clustering.independent.masses
+    before = np.empty(len(order))
+    before[order] = np.cumsum(masses[order]) - masses[order]
+    return ratio(LEVELS[:, None] - before, masses, 0.0).clip(0, 1)
