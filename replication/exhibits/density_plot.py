@@ -1,6 +1,6 @@
 """A fitted density over its binned data, with its atoms as stems against an axis of probability."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
+from .band_plot import Intervals, draw_atom_intervals, draw_band
 from .style import PALE, STYLE, as_text
 
 COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
@@ -17,24 +18,27 @@ FIT, STEMS = "density fit", "atoms' probabilities"
 """Ids on what is drawn, by which a later fit on the same axes finds the earlier ones."""
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """Where a curve was evaluated, and its colour, for whatever is drawn around it."""
+def draw_density(
+    fit: SeriesDensity,
+    ax: Axes,
+    label: str,
+    name: str | None,
+    intervals: Intervals | None,
+    among: Sequence[SeriesDensity] = (),
+) -> None:
+    """Adds a fit to the axes. One that joins others gets the next colour, and all of them a legend.
 
-    x: Array
-    colour: str
-
-
-def draw_density(fit: SeriesDensity, ax: Axes, label: str, name: str | None = None) -> Drawn:
-    """Adds a fit to the axes. One that joins others gets the next colour, and all of them a legend."""
+    Fits `among` which it is compared share its scale. They share one view too, and their data would only clutter it.
+    """
     earlier = [line for line in ax.lines if line.get_gid() == FIT]
-    colour, (lower, upper) = COLOURS[len(earlier) % len(COLOURS)], _view(fit)
-    start, stop = fit.scale.to_unit(np.array([lower, upper]))
-    x = fit.scale.from_unit(np.linspace(start, stop, 0 if fit.discrete else 2000))
+    colour, (lower, upper) = COLOURS[len(earlier) % len(COLOURS)], _common_view(among or [fit])
+    x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
     (line,) = ax.plot(x, fit.pdf(x), color=colour, gid=FIT, label=as_text(name or "fit"))
-    if fit.data is not None and len(fit.data.bin_heights):
+    if not among and fit.data is not None and len(fit.data.bin_heights):
         look = {"color": colour, "alpha": 0.15} if earlier else {"color": PALE, "label": "data"}
         ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, **look)
+    if intervals is not None:
+        draw_band(ax, intervals, x, colour, labelled=not earlier)
     margin = (upper - lower) / 30
     lower, upper = lower - margin, upper + margin
     if earlier:
@@ -43,7 +47,8 @@ def draw_density(fit: SeriesDensity, ax: Axes, label: str, name: str | None = No
     if not (fit.discrete and earlier):
         ax.set_ylabel("probability" if fit.discrete else "density")
     if fit.atoms:
-        _draw_atoms(fit, ax if ax.get_ylabel() == "probability" else _probability_axes(ax), colour, len(earlier))
+        stems = ax if ax.get_ylabel() == "probability" else _probability_axes(ax)
+        _draw_atoms(fit, stems, colour, len(earlier), intervals)
     ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
     hidden = fit.cdf(lower) + fit.sf(upper)
@@ -53,16 +58,23 @@ def draw_density(fit: SeriesDensity, ax: Axes, label: str, name: str | None = No
             if each.get_label() == "fit":
                 each.set_label(f"fit {number}")
         ax.legend()
-    return Drawn(x, colour)
 
 
-def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int) -> None:
+def points_in_view(fits: Sequence[SeriesDensity]) -> Array:
+    scale = fits[0].scale
+    start, stop = scale.to_unit(np.array(_common_view(fits)))
+    return scale.from_unit(np.linspace(start, stop, 2000))
+
+
+def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int, intervals: Intervals | None) -> None:
     lower, upper = ax.get_xlim()
     values, masses = np.array(sorted(fit.atoms.items(), key=lambda atom: -atom[1])).T
     # Later fits stand a little to the right, so that stems at the same value do not hide one another.
     nudged = ax.transData + ScaledTranslation(earlier * 4 / 72, 0, ax.figure.dpi_scale_trans)
     ax.vlines(values, 0, masses, color=colour, linewidth=1.4, transform=nudged)
     ax.plot(values, masses, "o", color=colour, transform=nudged)
+    if intervals is not None:
+        draw_atom_intervals(ax, intervals, colour, nudged)
     ax.update_datalim([(lower, 0), (lower, 1.12 * masses[0])])
     ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
@@ -92,6 +104,11 @@ def _probability_axes(ax: Axes) -> Axes:
     right.set(gid=f"{STEMS} {id(ax)}", ylabel="probability of an atom")
     right.spines["right"].set_visible(True)
     return right
+
+
+def _common_view(fits: Sequence[SeriesDensity]) -> tuple[float, float]:
+    lowers, uppers = zip(*map(_view, fits), strict=True)
+    return min(lowers), max(uppers)
 
 
 def _view(fit: SeriesDensity) -> tuple[float, float]:

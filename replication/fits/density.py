@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..applied.density.distribution import SeriesDensity, TieSummary
-from ..applied.density.fitting import Method, fit_density
+from ..applied.density.fitting import Method, fit_densities
+from ..applied.inference.bands import limits_of
 from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
 from ..applied.scale import Scale
 from ..exhibits.summaries import Summary, data_lines, digits_for, listed, rounded, summary_of, support_lines
@@ -16,15 +17,15 @@ from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike, get_basis
 from ..series.rule_catalogue import RuleLike
 from .fit import Fit
+from .intervals import DensityWithIntervals, uncertainty_from
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TABLE_ROWS = 1024
 PERCENTILES = np.arange(1, 100) / 100
 
 
-class Density(Fit, SeriesDensity):
+class Density(Fit, DensityWithIntervals):
     __doc__ = SeriesDensity.__doc__
 
     kind = "density"
@@ -40,28 +41,35 @@ class Density(Fit, SeriesDensity):
             title = f"Density: {self.basis.name} series" + (f", rule {self.rule}" if self.rule else "")
             lines |= _series_lines(self)
         lines["deciles"] = ", ".join(rounded(value, digits - 2) for value in self.ppf(np.arange(1, 10) / 10))
-        return summary_of(title, lines)
+        return summary_of(title, lines | self._uncertainty_lines())
 
     def plot(
-        self, ax: "Axes | None" = None, label: str = "x", response: str = "y", *, name: str | None = None
+        self,
+        ax: "Axes | None" = None,
+        label: str = "x",
+        response: str = "y",
+        *,
+        name: str | None = None,
+        band: bool = True,
     ) -> "Axes":
-        """Draw the fit over its binned data, and return the axes. `label` names the variable, and `name` the fit."""
+        """Draw the fit with its 95% band, and return the axes. `label` names the variable, and `name` the fit."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.density_plot import draw_density
 
         with styled_axes(ax) as ax:
-            draw_density(self, ax, label, name)
+            draw_density(self, ax, label, name, self if band else None)
         return ax
 
     def tables(self) -> dict[str, dict[str, Array]]:
-        # Even steps on the series' own scale are close together where the data are.
-        x = np.union1d(self.scale.from_unit(np.linspace(0, 1, TABLE_ROWS)), list(self.atoms))
+        x, values = np.union1d(self._grid(), list(self.atoms)), np.array(sorted(self.atoms))
         tables = {
-            "density": {"x": x, "pdf": self.pdf(x), "cdf": self.cdf(x)},
-            "quantiles": {"probability": PERCENTILES, "quantile": self.ppf(PERCENTILES)},
+            "density": {"x": x, "pdf": self.pdf(x), "cdf": self.cdf(x)} | limits_of(lambda: self.band(x)),
+            "quantiles": {"probability": PERCENTILES, "quantile": self.ppf(PERCENTILES)}
+            | limits_of(lambda: self.quantile_intervals(PERCENTILES)),
         }
         if self.atoms:
-            tables["atoms"] = {"value": np.array([*self.atoms]), "probability": np.array([*self.atoms.values()])}
+            masses = np.array([self.atoms[value] for value in values])
+            tables["atoms"] = {"value": values, "probability": masses} | limits_of(self.atom_intervals)
         return tables
 
     def to_record(self) -> Record:
@@ -75,6 +83,7 @@ class Density(Fit, SeriesDensity):
             "source": self.data,
             "ties": self.ties,
             "heights": self.heights,
+            "uncertainty": self.uncertainty,
         }
 
     @classmethod
@@ -92,6 +101,7 @@ class Density(Fit, SeriesDensity):
             record["source"] and data_from(record["source"]),
             TieSummary(**record["ties"]),
             record["heights"] and np.asarray_chkfinite(record["heights"], dtype=float),
+            record.get("uncertainty") and uncertainty_from(record["uncertainty"]),
         )
 
 
@@ -104,6 +114,7 @@ def estimate_density(
     cutoff: int | str | None = None,
     nan_policy: NanPolicy = "raise",
     *,
+    clusters: ArrayLike | None = None,
     atoms: ArrayLike | None = None,
     rounding: float | None = None,
 ) -> Density:
@@ -120,11 +131,13 @@ def estimate_density(
     cutoff      the number of terms J, or a power of n such as "n^0.5". By default "adaptive" chooses
                 its own, and the other rules take the paper's 200.
     nan_policy  "raise", or "omit" to drop rows with NaN, infinity or NA
+    clusters    an id for each row, as numbers or text. Rows that share one may depend on one another, and both
+                the smoothing and the bands allow for it.
     atoms       the values that keep a probability of their own, in place of those that would be found
     rounding    the step that every other row was rounded to, or 0 to spread no row, in place of what would be found
 
     Mass points, heaping and heavy tails are found and allowed for, except that a rule other than "adaptive"
-    on a finite support is applied exactly as the paper would. Rows are taken to be independent.
+    on a finite support is applied exactly as the paper would.
 
     >>> import numpy as np
     >>> x = np.random.default_rng(1).exponential(size=10_000)
@@ -133,9 +146,9 @@ def estimate_density(
     1.0 0.0 0.7
     """
     with one_blas_thread():
-        rows = clean_rows({"x": x}, nan_policy, weights)
+        rows = clean_rows({"x": x}, nan_policy, weights, None if clusters is None else {"clusters": clusters})
         method = Method.of(basis, rule, cutoff, rows.size)
-        return fit_density(Density, rows, support_bounds(support), method, atoms, rounding)
+        return fit_densities(Density, rows, support_bounds(support), method, atoms, rounding)[0]
 
 
 def project(coefficients: ArrayLike, basis: BasisLike = "cosine") -> Density:

@@ -14,6 +14,7 @@ from ...numerics.piecewise import Piecewise, keeping_shape
 from ...series.bases import Basis
 from ...series.projection import project_curve
 from ...simulation.sampler import Sampler
+from ..inference.uncertainty import Uncertainty
 from ..rows import DataSummary
 from ..scale import Scale
 from .blend import curve_through
@@ -53,6 +54,7 @@ class SeriesDensity:
     data: DataSummary | None = None
     ties: TieSummary = TieSummary()
     heights: Array | None = None
+    uncertainty: Uncertainty | None = None
 
     @property
     def discrete(self) -> bool:

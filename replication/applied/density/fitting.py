@@ -1,8 +1,8 @@
 """From a column to a fitted density: count it, lay it out, take its coefficients, apply the rule."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,10 @@ from ...series.bases import Basis, BasisLike, Cosine, Sample, get_basis
 from ...series.coefficients import Estimates, covariance_about, means_and_variances
 from ...series.cutoffs import PAPER_CUTOFF, terms_for
 from ...series.rule_catalogue import RULES, Rule, RuleLike, get_rule
+from ..inference.clusters import Clustering, clustering_of
+from ..inference.histogram import BINS, Histogram, Slots
+from ..inference.uncertainty import Uncertainty
+from ..inference.windows import finest_among_ties
 from ..inputs import as_numbers, check_range, clean_rows
 from ..rows import Chunk, DataSummary, Rows
 from ..scale import Scale
@@ -51,48 +55,76 @@ class Method:
         return cls(basis, chosen, terms, own_cutoff, rule is None and own_cutoff and type(basis) is Cosine)
 
 
-def fit_density(
+def fit_densities(
     kind: type[Fitted],
     rows: Rows,
     bounds: tuple[float, float],
     method: Method,
     atoms: ArrayLike | None = None,
     rounding: float | None = None,
-) -> Fitted:
-    """See `replication.estimate_density`."""
+    groups: Sequence[Rows] = (),
+) -> list[Fitted]:
+    """The fit of the rows, or one for each of their `groups`, with the scale and the atoms chosen on all the rows."""
     if rounding is not None and not (is_number(rounding) and rounding >= 0):
         raise ValueError(f"rounding must be the step that x was rounded to, or 0 for none, not {rounding!r}.")
     tally = tally_of(rows, method.terms)
     check_range(rows.numbers["x"], float(tally.values[0]), float(tally.values[-1]), bounds)
+    parts = [(group, tally_of(group, method.terms)) for group in groups] or [(rows, tally)]
     overruled = atoms is not None or rounding is not None
     if method.rule is not RULES["adaptive"] and all(map(math.isfinite, bounds)) and not overruled:
-        return _fit_as_the_paper(kind, rows, tally, Scale(*bounds), method)
+        return [_fit_as_the_paper(kind, part, own, Scale(*bounds), method) for part, own in parts]
     chosen = find_atoms(tally, not rounding) if atoms is None else _given_atoms(atoms, tally, rows.numbers["x"].dtype)
     while True:
         layout, ties = choose_layout(tally, tally.values[chosen], rounding, bounds, method.terms)
-        fit = fit_on(kind, rows, tally, layout, ties, method)
-        if overruled or not method.blended or not (missed := _missed(fit, tally, chosen)).any():
-            return fit
+        fits, missed = [], np.zeros(len(chosen), bool)
+        for part, own in parts:
+            fits.append(
+                fit_on(kind, part, own, layout, layout.continuous_part(own) if groups else ties, method, bounds)
+            )
+            if method.blended and not overruled:
+                astray = _missed(fits[-1], own, np.isin(own.values, layout.atoms))
+                missed[np.isin(tally.values, own.values[astray])] = True
+        if not missed.any():
+            return fits
         chosen |= missed
 
 
-def fit_on(kind: type[Fitted], rows: Rows, tally: Tally, layout: Layout, ties: Ties | None, method: Method) -> Fitted:
+def fit_on(
+    kind: type[Fitted],
+    rows: Rows,
+    tally: Tally,
+    layout: Layout,
+    ties: Ties | None,
+    method: Method,
+    bounds: tuple[float, float],
+) -> Fitted:
     """The fit of a tally, and of its continuous part `ties`, on a layout that is already chosen."""
     total, is_atom = tally.mass.sum(), np.isin(tally.values, layout.atoms)
     values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
     atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
     data = _data_summary(rows, tally, ties.tally if ties else None, layout.scale)
+    clustering = clustering_of(rows, layout.scale, atoms, ties.mean_copies if ties else 1)
     if ties is None:
-        return kind(np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data)
+        uncertainty = _uncertainty(None, tally[is_atom], layout.scale, bounds, clustering)
+        return kind(
+            np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
+        )
     size, terms = int(ties.tally.rows.sum()), method.terms
     if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
         terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), layout.terms_needed))))
     points = ties.points(layout.scale, terms)
-    estimates = _estimates_of(points, ties.tally, method.basis, terms)
+    estimates = _noisier(_estimates_of(points, ties.tally, method.basis, terms), clustering)
+    finest = 0.0 if ties.plain else finest_among_ties(estimates)
+    uncertainty = _uncertainty(points, tally[is_atom], layout.scale, bounds, clustering, finest)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        heights = with_mean_of(ties.tally, blended_heights(points, estimates, coefficients, ties.plain), layout.scale)
+        if clustering:  # the log spline takes one factor: that of the finest detail which the series can see
+            seen = np.count_nonzero(np.abs(coefficients) > estimates.standard_error)
+            points = replace(points, squares=points.squares * clustering.effect_on_term(int(seen)))
+        heights = with_mean_of(
+            ties.tally, blended_heights(points, estimates, coefficients, ties.plain and not clustering), layout.scale
+        )
     return kind(
         np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
         method.basis,
@@ -103,6 +135,7 @@ def fit_on(kind: type[Fitted], rows: Rows, tally: Tally, layout: Layout, ties: T
         data,
         TieSummary(int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies),
         heights,
+        uncertainty,
     )
 
 
@@ -120,11 +153,41 @@ def sample_estimates(x: ArrayLike, cutoff: int | str = PAPER_CUTOFF, basis: Basi
 
 def _fit_as_the_paper(kind: type[Fitted], rows: Rows, tally: Tally, scale: Scale, method: Method) -> Fitted:
     """The rule on the rows as they are, with no atom, heap or stretch."""
-    coefficients, threshold = method.rule(_exact_estimates(rows, scale, method.basis, method.terms))
+    clustering = clustering_of(rows, scale, {})
+    estimates = _noisier(_exact_estimates(rows, scale, method.basis, method.terms), clustering)
+    coefficients, threshold = method.rule(estimates)
     threshold = None if math.isnan(threshold) else float(threshold)
-    return kind(
-        coefficients, method.basis, scale, method.rule.name, threshold, {}, _data_summary(rows, tally, tally, scale)
+    data, points = (
+        _data_summary(rows, tally, tally, scale),
+        Points(scale.to_unit(tally.values), tally.mass, tally.squares),
     )
+    uncertainty = _uncertainty(points, tally[np.empty(0, int)], scale, (scale.lower, scale.upper), clustering)
+    return kind(coefficients, method.basis, scale, method.rule.name, threshold, {}, data, uncertainty=uncertainty)
+
+
+def _noisier(estimates: Estimates, clustering: Clustering | None) -> Estimates:
+    """With each coefficient's variance raised by its design effect."""
+    if clustering is None:
+        return estimates
+    effects = clustering.effect_on_term(np.arange(estimates.cutoff))
+    return replace(
+        estimates,
+        variance=estimates.variance * effects,
+        covariance=lambda: estimates.covariance() * np.sqrt(np.outer(effects, effects)),
+    )
+
+
+def _uncertainty(
+    points: Points | None,
+    atoms: Tally,
+    scale: Scale,
+    bounds: tuple[float, float],
+    clustering: Clustering | None,
+    finest: float = 0.0,
+) -> Uncertainty:
+    mass, squares = np.zeros((2, BINS)) if points is None else points.binned(BINS)
+    histogram = Histogram.from_sums(np.append(mass, atoms.mass), np.append(squares, atoms.squares))
+    return Uncertainty.of(Slots(scale, atoms.values), histogram, bounds, finest, clustering)
 
 
 def _exact_estimates(rows: Rows, scale: Scale, basis: Basis, terms: int) -> Estimates:

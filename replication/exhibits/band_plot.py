@@ -1,0 +1,41 @@
+"""Bands and intervals around what is already drawn. A fit that has none is left as it is."""
+
+from contextlib import suppress
+from typing import Protocol
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.transforms import Transform
+
+from ..applied.inference.bands import NoBandError
+from ..numerics.checks import Array
+
+BAND_LABEL = "95% uniform band"
+
+
+class Intervals(Protocol):
+    def band(self, at: Array) -> pd.DataFrame: ...
+
+    def atom_intervals(self) -> pd.DataFrame: ...
+
+
+def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: bool) -> None:
+    with suppress(NoBandError):
+        shade(ax, intervals.band(x), colour, labelled)
+
+
+def shade(ax: Axes, band: pd.DataFrame, colour: str, labelled: bool = True) -> None:
+    label = BAND_LABEL if labelled else None
+    ax.fill_between(
+        band["x"], band["lower"], band["upper"], color=colour, alpha=0.25, linewidth=0, label=label, zorder=1.5
+    )
+
+
+def draw_atom_intervals(ax: Axes, intervals: Intervals, colour: str, transform: Transform) -> None:
+    with suppress(NoBandError):
+        whiskers(ax, intervals.atom_intervals(), colour, transform)
+
+
+def whiskers(ax: Axes, table: pd.DataFrame, colour: str, transform: Transform) -> None:
+    ax.vlines(table["x"], table["lower"], table["upper"], color=colour, alpha=0.3, linewidth=6, transform=transform)
+    ax.update_datalim(table[["x", "upper"]].to_numpy(), updatex=False)
