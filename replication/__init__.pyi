@@ -1,6 +1,8 @@
 from .applied.density.fitting import sample_estimates as sample_estimates
 from .exhibits.tables import to_latex as to_latex
 from .files.data_files import read_columns as read_columns
+from .fits.comparison import Comparison as Comparison
+from .fits.comparison import compare_densities as compare_densities
 from .fits.density import Density as Density
 from .fits.density import estimate_density as estimate_density
 from .fits.density import project as project

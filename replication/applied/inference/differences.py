@@ -1,0 +1,124 @@
+"""Differences between groups that were fitted on one scale: a band for their densities, and intervals for atoms."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ..rows import Rows
+from .bands import NoBandError, critical_value
+from .clusters import cluster_tables, in_blocks
+from .curves import Curve, Limits
+from .histogram import BINS, Histogram, Slots, ratio
+from .uncertainty import DISCRETE, Uncertainty
+from .windows import local_parabolas, points_along
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Group:
+    """A group as its fit sees it, as its rows fall in the common slots, its total weight, and copies to a row."""
+
+    uncertainty: Uncertainty
+    rows: Histogram
+    total: float
+    copies: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One group less another. `curve` is None if both are discrete."""
+
+    sides: tuple[Uncertainty, Uncertainty]
+    curve: Curve | None
+    atoms: Curve
+
+    @property
+    def rougher(self) -> Uncertainty:
+        """The side with fewer degrees of freedom. Using its own for both errs on the safe side."""
+        return min(self.sides, key=lambda side: side.freedom)
+
+    def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
+        if self.curve is None:
+            raise NoBandError(DISCRETE)
+        return self.rougher.limits_at(x, self.curve, self.curve.multiplier(level, uniform, self.rougher.freedom))
+
+    def atom_limits(self, level: float) -> Limits:
+        lower, upper = self.atoms.limits(critical_value(level, freedom=self.rougher.freedom))
+        return lower.clip(-1), upper.clip(max=1)
+
+
+def differences_of(groups: list[Group], slotted: Rows, slots: Slots) -> dict[tuple[int, int], Difference]:
+    """For each pair of groups, the later less the earlier."""
+    from scipy import sparse  # slow to import, and a fit without its band does not need it
+
+    differences, loadings = {}, {}
+    for pair in ((later, earlier) for earlier, later in combinations(range(len(groups)), 2)):
+        first, second = (groups[place] for place in pair)
+        curve, parabolas = _curve_between(first.uncertainty, second.uncertainty)
+        parabolas.resize(parabolas.shape[0], len(slots))
+        atoms = _atoms_of(first.rows, slots) - _atoms_of(second.rows, slots)
+        differences[pair] = Difference((first.uncertainty, second.uncertainty), curve, atoms)
+        loadings[pair] = sparse.vstack([slots.at_each_atom(), parabolas], format="csr")
+    if "clusters" not in slotted.labels:
+        return differences
+    effects = _design_effects(groups, slotted, loadings)
+    return {pair: _with_effects(difference, effects[pair]) for pair, difference in differences.items()}
+
+
+def _curve_between(first: Uncertainty, second: Uncertainty) -> tuple[Curve | None, "csr_array"]:
+    """Both sides get the same windows, so that shared rows cancel. A bias matters next to the smaller side's noise."""
+    fewest = min(side.histogram.effective_rows for side in (first, second))
+    own = [side.windows(side.histogram.effective_rows / fewest) for side in (first, second) if side.is_continuous]
+    if not own:
+        return None, first.slots.at_each_atom()[:0]
+    points, windows = points_along(np.min(own, axis=0))
+    parabolas = local_parabolas(points, windows)
+    minuend, subtrahend = (Curve.of(side.histogram, points, windows, parabolas) for side in (first, second))
+    return minuend - subtrahend, parabolas
+
+
+def _atoms_of(rows: Histogram, slots: Slots) -> Curve:
+    masses, none = rows.masses[BINS:], np.zeros(len(slots.atoms))
+    weight = ratio(rows.squares[BINS:], masses, float(rows.squares.sum()))
+    # A share varies more as it moves towards a half, from either side.
+    rise, fall = (weight * (side * (1 - 2 * masses)).clip(0) for side in (1, -1))
+    return Curve(slots.atoms, masses, rows.variance(slots.at_each_atom()), none, rise, fall)
+
+
+def _design_effects(
+    groups: list[Group], slotted: Rows, loadings: dict[tuple[int, int], "csr_array"]
+) -> dict[tuple[int, int], Array]:
+    """These may be well below 1: a cluster with rows in both groups moves both the same way."""
+    width = len(groups[0].rows.masses)
+    variances = {pair: np.zeros(functions.shape[0]) for pair, functions in loadings.items()}
+    for table in cluster_tables(slotted, len(groups) * width):
+        for block in in_blocks(table):
+            parts = [block[:, place * width : (place + 1) * width] for place in range(len(groups))]
+            for pair, functions in loadings.items():
+                first, second = (_scores(parts[place], groups[place], functions) for place in pair)
+                variances[pair] += ((first - second) ** 2).sum(axis=0)
+
+    def independent(pair: tuple[int, int]) -> Array:
+        return np.sum([groups[i].rows.with_copies(groups[i].copies).variance(loadings[pair]) for i in pair], axis=0)
+
+    return {pair: ratio(variances[pair], independent(pair), 1.0) for pair in loadings}
+
+
+def _scores(table: "csr_array", group: Group, loadings: "csr_array") -> Array:
+    """Σw (a − ā) over each cluster's rows in the group, with the correction for few clusters."""
+    assert group.uncertainty.effects is not None
+    clusters = group.uncertainty.effects.clusters
+    sums = (table @ loadings.T).toarray() - np.outer(table.sum(axis=1), group.rows.mean(loadings))
+    return np.asarray(sums * math.sqrt(clusters / max(clusters - 1, 1)) / group.total)
+
+
+def _with_effects(difference: Difference, effects: Array) -> Difference:
+    on_atoms, on_curve = np.split(effects, [len(difference.atoms.points)])
+    curve = difference.curve and replace(difference.curve, effects=on_curve)
+    return replace(difference, curve=curve, atoms=replace(difference.atoms, effects=on_atoms))

@@ -1,0 +1,48 @@
+"""Rows that belong to groups: splitting them, and what the groups' fits leave to be said about their differences."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from ..rows import Labels, Rows
+from .clusters import in_slots, slot_sums
+from .differences import Difference, Group, differences_of
+from .equality import p_value_of_equality
+from .histogram import Histogram, Slots
+from .uncertainty import Uncertainty
+
+MOST_GROUPS = 12
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """The difference of each pair of groups, by their places (later, earlier), and the test that all are equal."""
+
+    differences: dict[tuple[int, int], Difference]
+    p_value: float
+
+    @classmethod
+    def of(cls, rows: Rows, uncertainties: list[Uncertainty], copies: list[float]) -> "Contrasts":
+        slots = Slots(uncertainties[0].slots.scale, reduce(np.union1d, [own.slots.atoms for own in uncertainties]))
+        slotted = in_slots(rows, slots)
+        masses, squares = slot_sums(slotted, len(uncertainties) * len(slots)).reshape(2, len(uncertainties), -1)
+        histograms, totals = list(map(Histogram.from_sums, masses, squares)), masses.sum(axis=1)
+        groups = list(map(Group, uncertainties, histograms, totals, copies))
+        return cls(differences_of(groups, slotted, slots), p_value_of_equality(slotted, slots, histograms, totals))
+
+
+def split_into_groups(rows: Rows) -> list[Rows]:
+    groups = rows.labels["groups"]
+    if not 2 <= len(groups.levels) <= MOST_GROUPS:
+        raise ValueError(
+            f"groups must take from 2 to {MOST_GROUPS} values among the usable rows, but takes {len(groups.levels):,}."
+        )
+    parts = []
+    for code, name in enumerate(groups.levels.tolist()):
+        inside = np.flatnonzero(groups.codes == code)
+        if len(inside) < 2:
+            raise ValueError(f"The group {name!r} has only one usable row. Each needs at least two.")
+        labels = {key: Labels(own.codes[inside], own.levels) for key, own in rows.labels.items() if key != "groups"}
+        parts.append(Rows({key: values[inside] for key, values in rows.numbers.items()}, labels))
+    return parts

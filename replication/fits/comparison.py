@@ -1,0 +1,255 @@
+"""`compare_densities`, and the comparison that it returns."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..applied.density.fitting import Method, fit_densities
+from ..applied.inference.bands import NoBandError, as_points, band_table, limits_of
+from ..applied.inference.curves import Limits
+from ..applied.inference.differences import Difference
+from ..applied.inference.equality import DRAWS
+from ..applied.inference.groups import Contrasts, split_into_groups
+from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
+from ..exhibits.summaries import Summary, digits_for, rounded, summary_of
+from ..numerics.checks import Array
+from ..numerics.threads import one_blas_thread
+from ..series.bases import BasisLike
+from ..series.rule_catalogue import RuleLike
+from .density import Density
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Densities of several groups on one scale.
+
+    fits     {group: its Density}, in the order of the groups' names, or of a categorical's categories
+    p_value  of the test that all groups have one distribution, atoms included
+
+    A difference is `group` less `baseline`. The baseline is the first group by default, and the group is the
+    first of the others.
+    """
+
+    fits: dict[Hashable, Density]
+    _contrasts: Contrasts
+    _dropped: int
+
+    @property
+    def p_value(self) -> float:
+        self._check_enough(*self.fits)
+        return self._contrasts.p_value
+
+    def band(
+        self,
+        at: ArrayLike | None = None,
+        level: float = 0.95,
+        uniform: bool = True,
+        *,
+        group: Hashable = None,
+        baseline: Hashable = None,
+    ) -> "pd.DataFrame":
+        """A band for the difference of two true densities, as `Density.band` is for one."""
+        pair = self._pair(group, baseline)
+        x = self.fits[pair[0]]._grid() if at is None else as_points("at", at)
+        difference, sign = self._difference(*pair)
+        return band_table(x, self._gap(x, *pair), *_signed(difference.density_limits(x, level, uniform), sign))
+
+    def atom_intervals(
+        self, level: float = 0.95, *, group: Hashable = None, baseline: Hashable = None
+    ) -> "pd.DataFrame":
+        """An interval for the difference in each atom's probability, on its own."""
+        pair = self._pair(group, baseline)
+        difference, sign = self._difference(*pair)
+        return band_table(*self._atom_gaps(*pair), *_signed(difference.atom_limits(level), sign))
+
+    def summary(self) -> Summary:
+        used = sum(fit.data.rows for fit in self.fits.values() if fit.data)
+        try:
+            least = " (the least that it can be)" if self.p_value == 1 / (DRAWS + 1) else ""
+            test = f"p = {self.p_value:.4f}{least}, for the hypothesis that all have one distribution"
+        except NoBandError as error:
+            test = f"none. {error}"
+        lines = {"rows": f"{used:,} used, {self._dropped:,} dropped", "test": test}
+        lines |= {f"group {place}": _group_line(*item) for place, item in enumerate(self.fits.items(), start=1)}
+        return summary_of(f"Comparison of {len(self.fits)} densities", lines)
+
+    def plot(self, ax: "Axes | None" = None, label: str = "x", *, band: bool = True) -> "Axes":
+        """Draw every group's fit with its own band, and return the axes."""
+        from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
+        from ..exhibits.density_plot import draw_density
+
+        with styled_axes(ax) as ax:
+            for name, fit in self.fits.items():
+                draw_density(fit, ax, label, str(name), fit if band else None, list(self.fits.values()))
+        return ax
+
+    def plot_difference(
+        self, ax: "Axes | None" = None, label: str = "x", *, group: Hashable = None, baseline: Hashable = None
+    ) -> "Axes":
+        """Draw a difference with its band or, for discrete data, with an interval at each value."""
+        import pandas as pd
+
+        from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
+        from ..exhibits.comparison_plot import draw_atom_differences, draw_difference
+        from ..exhibits.density_plot import points_in_view
+
+        pair = self._pair(group, baseline)
+        fits, name = [self.fits[name] for name in pair], "{} − {}".format(*pair)
+        with styled_axes(ax) as ax:
+            if all(fit.discrete for fit in fits):
+                draw_atom_differences(ax, pd.DataFrame(self._atom_columns(*pair)), label, name)
+            else:
+                x = points_in_view(list(self.fits.values()))
+                draw_difference(ax, pd.DataFrame(self._band_columns(x, *pair)), label, name)
+        return ax
+
+    def figures(self, label: str = "x", response: str = "y") -> "dict[str, Figure]":
+        """The figures that the `fit` command writes: all the fits, and each group less the first."""
+        from matplotlib import rc_context  # slow to import
+
+        from ..exhibits.style import STYLE, new_figure
+
+        others = list(self.fits)[1:]
+        with rc_context(STYLE):
+            together, ax = new_figure("", "", height=3.6)
+            self.plot(ax, label)
+            apart, axes = new_figure("", "", rows=len(others), height=1.4 + 1.8 * len(others), sharex=True)
+            for name, ax in zip(others, np.atleast_1d(axes), strict=True):
+                self.plot_difference(ax, label, group=name).label_outer()
+        return {"comparison": together, "difference": apart}
+
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The tables that the `fit` command writes: each fit's, each group less the first, and the test."""
+        import pandas as pd
+
+        parts: dict[str, list[pd.DataFrame]] = {}
+
+        def add(table: str, **columns: object) -> None:
+            parts.setdefault(table, []).append(pd.DataFrame(columns))
+
+        for name, fit in self.fits.items():
+            for table, columns in fit.tables().items():
+                add(table, group=name, **columns)
+        first, *others = self.fits
+        for name in others:
+            if not (self.fits[name].discrete and self.fits[first].discrete):
+                add(
+                    "differences",
+                    group=name,
+                    baseline=first,
+                    **self._band_columns(self.fits[name]._grid(), name, first),
+                )
+            if any(fit.atoms for fit in self.fits.values()):
+                add("atom_differences", group=name, baseline=first, **self._atom_columns(name, first))
+        with suppress(NoBandError):
+            add("test", groups=[len(self.fits)], p_value=self.p_value, draws=DRAWS)
+        return {table: pd.concat(frames, ignore_index=True) for table, frames in parts.items()}
+
+    def files(self) -> dict[str, Density]:
+        """The fits that the `fit` command saves, numbered as in the summary."""
+        return {f"fit-{place}": fit for place, fit in enumerate(self.fits.values(), start=1)}
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _pair(self, group: Hashable, baseline: Hashable) -> tuple[Hashable, Hashable]:
+        for argument, name in (("group", group), ("baseline", baseline)):
+            if name is not None and name not in self.fits:
+                raise ValueError(f"{argument} must be one of {', '.join(map(repr, self.fits))}, not {name!r}.")
+        if baseline is None:
+            baseline = next(name for name in self.fits if name != group)
+        if group is None:
+            group = next(name for name in self.fits if name != baseline)
+        if group == baseline:
+            raise ValueError(f"group and baseline are both {group!r}. Name two different groups.")
+        return group, baseline
+
+    def _check_enough(self, *names: Hashable) -> None:
+        for name in names:
+            try:
+                _ = self.fits[name]._known_uncertainty().freedom
+            except NoBandError as error:
+                raise NoBandError(f"In the group {name!r}: {error}") from None
+
+    def _difference(self, group: Hashable, baseline: Hashable) -> tuple[Difference, int]:
+        """Each pair is stored once, so this comes with the sign that turns it the way asked for."""
+        self._check_enough(group, baseline)
+        first, second = (list(self.fits).index(name) for name in (group, baseline))
+        return self._contrasts.differences[max(first, second), min(first, second)], 1 if first > second else -1
+
+    def _gap(self, x: Array, group: Hashable, baseline: Hashable) -> Array:
+        return np.asarray(self.fits[group].pdf(x) - self.fits[baseline].pdf(x))
+
+    def _atom_gaps(self, group: Hashable, baseline: Hashable) -> tuple[Array, Array]:
+        values = sorted({value for fit in self.fits.values() for value in fit.atoms})
+        first, second = self.fits[group].atoms, self.fits[baseline].atoms
+        return np.array(values), np.array([first.get(value, 0) - second.get(value, 0) for value in values])
+
+    def _band_columns(self, x: Array, group: Hashable, baseline: Hashable) -> dict[str, Array]:
+        limits = limits_of(lambda: self.band(x, group=group, baseline=baseline))
+        return {"x": x, "estimate": self._gap(x, group, baseline)} | limits
+
+    def _atom_columns(self, group: Hashable, baseline: Hashable) -> dict[str, Array]:
+        x, gaps = self._atom_gaps(group, baseline)
+        return {"x": x, "estimate": gaps} | limits_of(lambda: self.atom_intervals(group=group, baseline=baseline))
+
+
+def compare_densities(
+    x: ArrayLike,
+    groups: ArrayLike,
+    *,
+    support: Support | None = None,
+    weights: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+    basis: BasisLike = "cosine",
+    rule: RuleLike | None = None,
+    cutoff: int | str | None = None,
+    nan_policy: NanPolicy = "raise",
+    atoms: ArrayLike | None = None,
+    rounding: float | None = None,
+) -> Comparison:
+    """Fit each group's density on one scale and with the same atoms, for bands on differences and a test.
+
+    groups    a name for each row, as numbers or text: 2 to 12 distinct ones
+    weights   taken as known. Each group's are scaled to add up to 1. If they were estimated, as by a propensity
+              score, that error is left out.
+    clusters  may span groups. Without them, groups are independent samples. To compare rows with the same rows
+              reweighted, stack the two copies, and give both the same clusters: row numbers, if there are no others.
+
+    The other arguments are those of `estimate_density`.
+
+    >>> rng = np.random.default_rng(1)
+    >>> x = np.append(rng.normal(0, 1, 2000), rng.normal(0.3, 1, 2000))
+    >>> comparison = compare_densities(x, np.repeat(["before", "later"], 2000))
+    >>> comparison.p_value < 0.01, bool(comparison.band(-1).upper[0] < 0)
+    (True, True)
+    """
+    with one_blas_thread():
+        labels = {"groups": groups} | ({} if clusters is None else {"clusters": clusters})
+        rows = clean_rows({"x": x}, nan_policy, weights, labels)
+        method = Method.of(basis, rule, cutoff, rows.size)
+        fits = fit_densities(Density, rows, support_bounds(support), method, atoms, rounding, split_into_groups(rows))
+        contrasts = Contrasts.of(rows, [fit._known_uncertainty() for fit in fits], [fit.ties.copies for fit in fits])
+    return Comparison(dict(zip(rows.labels["groups"].levels.tolist(), fits, strict=True)), contrasts, rows.dropped)
+
+
+def _signed(limits: Limits, sign: int) -> Limits:
+    return limits if sign > 0 else (-limits[1], -limits[0])
+
+
+def _group_line(name: Hashable, fit: Density) -> str:
+    assert fit.data is not None
+    effects = fit._known_uncertainty().effects
+    size = f"{fit.data.rows:,} rows" + (f" in {effects.clusters:,} clusters" if effects else "")
+    quartiles = ", ".join(rounded(value, digits_for(*fit.support()) - 2) for value in fit.ppf([0.25, 0.5, 0.75]))
+    atoms = f"; {100 * sum(fit.atoms.values()):.1f}% at atoms" if fit.atoms and not fit.discrete else ""
+    return f"{name!r}: {size}; quartiles {quartiles}{atoms}"
