@@ -96,7 +96,7 @@ def test_few_clusters_in_a_group_are_refused_by_name():
     x, groups = two_normals(7, 300)
     comparison = compare_densities(x, groups, clusters=np.where(groups, np.arange(600) % 6, 10 + np.arange(600)))
     for ask in (lambda: comparison.p_value, comparison.band):
-        with pytest.raises(NoBandError, match="In the group 1: .* 10 clusters"):
+        with pytest.raises(NoBandError, match=r"In the group 1: .* 10 clusters"):
             ask()
 
 

@@ -13,10 +13,6 @@ from ...series.bases import Basis, BasisLike, Cosine, Sample, get_basis
 from ...series.coefficients import Estimates, covariance_about, means_and_variances
 from ...series.cutoffs import PAPER_CUTOFF, terms_for
 from ...series.rule_catalogue import RULES, Rule, RuleLike, get_rule
-from ..inference.clusters import Clustering, clustering_of
-from ..inference.histogram import BINS, Histogram, Slots
-from ..inference.uncertainty import Uncertainty
-from ..inference.windows import finest_among_ties
 from ..inputs import as_numbers, check_range, clean_rows
 from ..rows import Chunk, DataSummary, Rows
 from ..scale import Scale
@@ -25,6 +21,7 @@ from .blend import blended_heights, with_mean_of
 from .distribution import SeriesDensity, TieSummary
 from .histogram import histogram
 from .layout import Layout, Points, Ties, choose_layout
+from .noise import clustering_of, finest_among_ties, noisier_estimates, noisier_points, uncertainty_of
 from .tally import Tally, tally_of
 
 MOST_CDF_GAP = 0.05
@@ -78,9 +75,8 @@ def fit_densities(
         layout, ties = choose_layout(tally, tally.values[chosen], rounding, bounds, method.terms)
         fits, missed = [], np.zeros(len(chosen), bool)
         for part, own in parts:
-            fits.append(
-                fit_on(kind, part, own, layout, layout.continuous_part(own) if groups else ties, method, bounds)
-            )
+            continuous = layout.continuous_part(own) if groups else ties
+            fits.append(fit_on(kind, part, own, layout, continuous, method, bounds))
             if method.blended and not overruled:
                 astray = _missed(fits[-1], own, np.isin(own.values, layout.atoms))
                 missed[np.isin(tally.values, own.values[astray])] = True
@@ -103,9 +99,9 @@ def fit_on(
     values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
     atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
     data = _data_summary(rows, tally, ties.tally if ties else None, layout.scale)
-    clustering = clustering_of(rows, layout.scale, atoms, ties.mean_copies if ties else 1)
+    clustering = clustering_of(rows, layout.scale, tally[is_atom], ties.mean_copies if ties else 1)
     if ties is None:
-        uncertainty = _uncertainty(None, tally[is_atom], layout.scale, bounds, clustering)
+        uncertainty = uncertainty_of(None, tally[is_atom], layout.scale, bounds, clustering)
         return kind(
             np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
         )
@@ -113,18 +109,15 @@ def fit_on(
     if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
         terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), layout.terms_needed))))
     points = ties.points(layout.scale, terms)
-    estimates = _noisier(_estimates_of(points, ties.tally, method.basis, terms), clustering)
+    estimates = noisier_estimates(_estimates_of(points, ties.tally, method.basis, terms), clustering)
     finest = 0.0 if ties.plain else finest_among_ties(estimates)
-    uncertainty = _uncertainty(points, tally[is_atom], layout.scale, bounds, clustering, finest)
+    uncertainty = uncertainty_of(points, tally[is_atom], layout.scale, bounds, clustering, finest)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        if clustering:  # the log spline takes one factor: that of the finest detail which the series can see
-            seen = np.count_nonzero(np.abs(coefficients) > estimates.standard_error)
-            points = replace(points, squares=points.squares * clustering.effect_on_term(int(seen)))
-        heights = with_mean_of(
-            ties.tally, blended_heights(points, estimates, coefficients, ties.plain and not clustering), layout.scale
-        )
+        fast_waves = ties.plain and clustering is None
+        blend = blended_heights(noisier_points(points, estimates, clustering), estimates, coefficients, fast_waves)
+        heights = with_mean_of(ties.tally, blend, layout.scale)
     return kind(
         np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
         method.basis,
@@ -153,41 +146,15 @@ def sample_estimates(x: ArrayLike, cutoff: int | str = PAPER_CUTOFF, basis: Basi
 
 def _fit_as_the_paper(kind: type[Fitted], rows: Rows, tally: Tally, scale: Scale, method: Method) -> Fitted:
     """The rule on the rows as they are, with no atom, heap or stretch."""
-    clustering = clustering_of(rows, scale, {})
-    estimates = _noisier(_exact_estimates(rows, scale, method.basis, method.terms), clustering)
+    no_atoms = tally[np.empty(0, int)]
+    clustering = clustering_of(rows, scale, no_atoms)
+    estimates = noisier_estimates(_exact_estimates(rows, scale, method.basis, method.terms), clustering)
     coefficients, threshold = method.rule(estimates)
     threshold = None if math.isnan(threshold) else float(threshold)
-    data, points = (
-        _data_summary(rows, tally, tally, scale),
-        Points(scale.to_unit(tally.values), tally.mass, tally.squares),
-    )
-    uncertainty = _uncertainty(points, tally[np.empty(0, int)], scale, (scale.lower, scale.upper), clustering)
+    data = _data_summary(rows, tally, tally, scale)
+    points = Points(scale.to_unit(tally.values), tally.mass, tally.squares)
+    uncertainty = uncertainty_of(points, no_atoms, scale, (scale.lower, scale.upper), clustering)
     return kind(coefficients, method.basis, scale, method.rule.name, threshold, {}, data, uncertainty=uncertainty)
-
-
-def _noisier(estimates: Estimates, clustering: Clustering | None) -> Estimates:
-    """With each coefficient's variance raised by its design effect."""
-    if clustering is None:
-        return estimates
-    effects = clustering.effect_on_term(np.arange(estimates.cutoff))
-    return replace(
-        estimates,
-        variance=estimates.variance * effects,
-        covariance=lambda: estimates.covariance() * np.sqrt(np.outer(effects, effects)),
-    )
-
-
-def _uncertainty(
-    points: Points | None,
-    atoms: Tally,
-    scale: Scale,
-    bounds: tuple[float, float],
-    clustering: Clustering | None,
-    finest: float = 0.0,
-) -> Uncertainty:
-    mass, squares = np.zeros((2, BINS)) if points is None else points.binned(BINS)
-    histogram = Histogram.from_sums(np.append(mass, atoms.mass), np.append(squares, atoms.squares))
-    return Uncertainty.of(Slots(scale, atoms.values), histogram, bounds, finest, clustering)
 
 
 def _exact_estimates(rows: Rows, scale: Scale, basis: Basis, terms: int) -> Estimates:

@@ -15,7 +15,6 @@ import numpy as np
 
 from ...numerics.checks import Array
 from ..rows import Chunk, Rows
-from ..scale import Scale
 from .bands import effective_clusters
 from .histogram import BINS, CENTRES, Histogram, Loadings, Slots, ratio
 
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
 ROWS_AT_ONCE = 1 << 20
 """Rows are sorted into their clusters this many at a time, which takes about 50 MB."""
 CLUSTERS_AT_ONCE = 1 << 11
-MOST_ATOMS = 512
-"""Only the heaviest atoms get a slot, and so a design effect, of their own: memory grows with the square."""
 FREQUENCIES = 256
 """Cosines whose design effect is measured. The fastest has eight bins to a wave, and stands for all past it."""
 
@@ -79,14 +76,6 @@ class Clustering:
         masses = self.independent.masses[:BINS]
         waves -= ratio(waves @ masses, masses.sum(), 0.0)[:, None]  # so that the atoms' share does not enter
         return np.convolve(np.pad(self.design_effects(waves), 2, mode="symmetric"), np.full(5, 1 / 5), "valid")
-
-
-def clustering_of(rows: Rows, scale: Scale, atoms: dict[float, float], copies: float = 1.0) -> Clustering | None:
-    """None for independent rows."""
-    if "clusters" not in rows.labels:
-        return None
-    heaviest = sorted(atoms, key=lambda value: -atoms[value])[:MOST_ATOMS]
-    return Clustering.of(rows, Slots(scale, np.sort(heaviest)), copies)
 
 
 def in_slots(rows: Rows, slots: Slots) -> Rows:

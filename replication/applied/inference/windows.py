@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...numerics.checks import Array
-from ...series.coefficients import Estimates
 from .histogram import BINS, CENTRES, EDGES, Histogram, ratio
 
 if TYPE_CHECKING:
@@ -63,12 +62,6 @@ def points_along(windows: Array) -> tuple[Array, Array]:
     steps = np.append(0, np.cumsum(np.maximum(STEPS_PER_WINDOW / windows, 64) / BINS))
     points = np.interp(np.linspace(0, steps[-1], round(steps[-1]) + 1), steps, EDGES)
     return points, np.interp(points, CENTRES, windows)
-
-
-def finest_among_ties(estimates: Estimates) -> float:
-    """Spreading irregular heaps leaves small spikes, which are not the density's. So the ladder stops a few rungs
-    below the detail that the plain coefficients amount to."""
-    return 0.25 / max(int(np.count_nonzero(np.abs(estimates.theta) > 3 * estimates.standard_error)), 4)
 
 
 def choose_windows(histogram: Histogram, finest: float = 0.0, design_effects: Array | float = 1.0) -> Array:
