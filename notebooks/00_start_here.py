@@ -41,7 +41,8 @@
 #   [a lower threshold](theory/B_minimax.ipynb#How-far-each-rule-is-above-it) does better at the sample sizes that we
 #   tried.
 # - Theorem 4.2 needs [one more condition](theory/C_the_proof.ipynb#When-the-series-is-too-short), that the series is
-#   long enough. That and some small slips are listed in [docs/departures.md](../docs/departures.md). The rates stand.
+#   long enough. That and some small slips are listed in [our notes on the paper](../docs/departures.md). The rates
+#   stand.
 #
 # ## Reading order
 #
@@ -110,8 +111,8 @@
 # | $\check f$ | the comparison estimator (31) | the rule `"truncation"` |
 # | $\widehat{MISE}$ | the mean of the simulated errors (32) | `mise` in `study.summary()` |
 # | $k$, $A$, $C$ | the constants of the class (6) | `k`, `A`, `C` |
-# | $\mathcal E_k$, $\Theta_k$, $\mathcal A_k$ | the box, the class and the set around it (6)–(8) | `in_E`, `in_Theta`, `in_A` in notebook A |
-# | $M_2(\varepsilon, \mathcal F)$, our $M(\varepsilon)$ | the metric entropy | between `entropy_below` and `entropy_above` |
+# | $\mathcal{E}_k$, $\Theta_k$, $\mathcal{A}_k$ | the box, the class and the set around it (6)–(8) | `in_E`, `in_Theta`, `in_A` in notebook A |
+# | $M_2(\varepsilon, \mathcal{F})$, our $M(\varepsilon)$ | the metric entropy | between `entropy_below` and `entropy_above` |
 # | $p$ | the power in $J = n^p$ | `cutoff="n^0.5"`; a notebook's own `p` holds its parameters |
 #
 # ## References

@@ -41,11 +41,11 @@ print(f"worked example: k = {k}, A = {A}, C = {C:.3f}")
 # The class $\Theta_k$ of Definition 2.1 has two conditions. The coefficients, once sorted by size, stay under an
 # *envelope*. And their *tail*, in the original order, is small:
 #
-# $$\lvert \theta_{(j)} \rvert \le A j^{-k} \text{ for all } j, \qquad \sum_{j > J} \theta_j^2 \le C J^{1 - 2k} \text{ for all } J. \qquad (6)$$
+# $$|\theta_{(j)}| \le A j^{-k} \text{ for all } j, \qquad \sum_{j > J} \theta_j^2 \le C J^{1 - 2k} \text{ for all } J. \qquad (6)$$
 #
-# The sorting makes this set awkward, so Definition 2.2 brings in two plain ones. $\mathcal E_k$ is a box: the
-# envelope holds with no sorting (7). $\mathcal A_k$ keeps the tail condition, and of the envelope only
-# $\lvert \theta_1 \rvert \le A$ (8).
+# The sorting makes this set awkward, so Definition 2.2 brings in two plain ones. $\mathcal{E}_k$ is a box: the
+# envelope holds with no sorting (7). $\mathcal{A}_k$ keeps the tail condition, and of the envelope only
+# $|\theta_1| \le A$ (8).
 
 # %%
 def in_E(theta):
@@ -64,7 +64,7 @@ def in_Theta(theta):
 
 
 # %% [markdown]
-# Lemma C.1 says that $\mathcal E_k \subseteq \Theta_k \subseteq \mathcal A_k$. The second inclusion only drops a
+# Lemma C.1 says that $\mathcal{E}_k \subseteq \Theta_k \subseteq \mathcal{A}_k$. The second inclusion only drops a
 # condition. For the first, the tail of the box is below an integral:
 #
 # $$\sum_{j > J} A^2 j^{-2k} \le A^2 \int_J^\infty t^{-2k} \, dt = \frac{A^2}{2k - 1} J^{1 - 2k}. \qquad (9)$$
@@ -107,9 +107,9 @@ run.show(figure, "sandwich")
 rows = []
 for J in [200, 800, 3200]:
     steps = get_target("steps").truth("haar", J)
-    rows.append(
-        [J, np.sum(np.abs(steps.theta) > 1e-9), *class_constants(steps.theta, k, steps.tail)]
-    )
+    not_zero = np.abs(steps.theta) > 1e-9
+    least_A, least_C = class_constants(steps.theta, k, steps.tail)
+    rows.append([J, not_zero.sum(), least_A, least_C])
 run.table(pd.DataFrame(rows, columns=["J", "not zero", "least A", "least C"]), "tail_condition")
 
 # %% [markdown]
@@ -119,12 +119,12 @@ run.table(pd.DataFrame(rows, columns=["J", "not zero", "least A", "least C"]), "
 
 # %%
 j = np.arange(1.0, J + 1)
-sizes = np.sort(np.abs(steps.theta))[::-1][: rows[-1][1]]
+sizes = np.sort(np.abs(steps.theta[not_zero]))[::-1]
 tails = steps.tail + np.cumsum(steps.theta[:0:-1] ** 2)[::-1]
 
 figure, (left, right) = new_figure("", "", columns=2, height=2.8)
 left.loglog(j[: len(sizes)], sizes, "o", color=VERMILION, label="steps, in the Haar basis")
-left.plot(j[:20], rows[-1][2] * j[:20] ** -k, label="what the class allows", **GUIDE)
+left.plot(j[:20], least_A * j[:20] ** -k, label="what the class allows", **GUIDE)
 left.set(xlabel="rank j", ylabel="size of the coefficient", title="The envelope holds")
 right.loglog(j[:-1], tails, color=VERMILION)
 right.plot(j, 100 * j ** (1 - 2 * k), **GUIDE)
@@ -139,7 +139,7 @@ run.show(figure, "tail_condition")
 # ## Packing and covering
 #
 # A *packing* is a set of members that are all more than $\varepsilon$ apart. The **metric entropy** $M(\varepsilon)$
-# is the logarithm of the size of the largest one. The paper writes $M_2(\varepsilon, \mathcal F)$.
+# is the logarithm of the size of the largest one. The paper writes $M_2(\varepsilon, \mathcal{F})$.
 #
 # A greedy search finds a good packing: take a point, discard all within $\varepsilon$ of it, and repeat.
 
@@ -163,12 +163,8 @@ print(f"{len(centres)} points of the cross are more than {epsilon} apart")
 
 # %%
 circle = np.exp(2j * np.pi * np.linspace(0, 1, 60))
-figure, axes = new_figure(
-    r"$\theta_2$", r"$\theta_3$", columns=2, height=3, sharex=True, sharey=True
-)
-for ax, radius, title in zip(
-    axes, [epsilon / 2, epsilon], ["ε/2: packing", "ε: covering"], strict=True
-):
+figure, (left, right) = new_figure(r"$\theta_2$", r"$\theta_3$", columns=2, height=3, sharey=True)
+for ax, radius, title in [(left, epsilon / 2, "ε/2: packing"), (right, epsilon, "ε: covering")]:
     discs = centres @ [1, 1j] + radius * circle[:, None]
     ax.contourf(x, y, sparse, [0.5, 1.5], colors=[PALE])
     ax.plot(discs.real, discs.imag, color=BLUE, linewidth=0.6)
@@ -190,7 +186,7 @@ print(f"{fewest:.1f} ≤ {len(centres)} ≤ {most:.1f}")
 # ## A lower bound from the box
 #
 # Lemma 3.1 has two halves. For the first, Appendix A.1 makes the covering argument for the first $m$ coordinates of
-# the box $\mathcal E_k$. A ball of radius $\varepsilon$ there has volume
+# the box $\mathcal{E}_k$. A ball of radius $\varepsilon$ there has volume
 # $V_m(\varepsilon) = \pi^{m/2} \varepsilon^m / \Gamma(m/2 + 1)$, so for every $m$
 #
 # $$M(\varepsilon) \ge \sum_{j \le m} \ln (2 A j^{-k}) - \ln V_m(\varepsilon).$$
@@ -220,7 +216,7 @@ for epsilon in [1e-2, 1e-3, 1e-4]:
 #
 # ## An upper bound from the tail
 #
-# For the second half of Lemma 3.1, on $\mathcal A_k$, the paper cites a theorem of Lorentz (1966), which gives an
+# For the second half of Lemma 3.1, on $\mathcal{A}_k$, the paper cites a theorem of Lorentz (1966), which gives an
 # order. To get a number we use the packing picture. This argument is ours.
 #
 # 1. Past $m$ terms, two members differ by at most $2 \sqrt{C m^{1 - 2k}}$. So if they are $\varepsilon$ apart, their
@@ -292,9 +288,9 @@ run.table(pd.DataFrame(rows, columns=columns), "entropy_slopes", digits=2)
 # $\tilde \Theta_k$, have an entropy of the same order. The upper bound holds for any subset. For the lower one we
 # need a box of densities.
 #
-# Fix $\theta_1 = 1$, which needs $A \ge 1$, and let $\lvert \theta_j \rvert \le a j^{-k}$ for the rest. No cosine
-# exceeds $\sqrt 2$, so every such series is at least $1 - \sqrt 2 \, a \sum_{j \ge 2} j^{-k}$. The sum is finite if
-# $k > 1$, and a small enough $a$ keeps this from going negative. Appendix A.3 does the like for any basis.
+# Fix $\theta_1 = 1$, which needs $A \ge 1$, and let $|\theta_j| \le a j^{-k}$ for the rest. No cosine exceeds
+# $\sqrt 2$, so every such series is at least $1 - \sqrt 2 \, a \sum_{j \ge 2} j^{-k}$. The sum is finite if $k > 1$,
+# and a small enough $a$ keeps this from going negative. Appendix A.3 does the like for any basis.
 #
 # The table has that $a$, and the least value of the box's worst corner. Then comes its lower bound on the entropy,
 # divided by $m = \varepsilon^{-2 / (2k - 1)}$, at three resolutions.

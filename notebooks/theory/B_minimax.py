@@ -49,14 +49,14 @@ print(f"worked example: k = {k}, A = {A}, r = {r}, n = {n:,}")
 # ## What minimax means
 #
 # No estimator is best everywhere: one that ignores the data and answers $g$ is perfect when $f = g$. So we judge each
-# by its *worst* case over a class $\mathcal F$, and ask for the least such worst case. Definition 2.3 calls $\psi_n$
+# by its *worst* case over a class $\mathcal{F}$, and ask for the least such worst case. Definition 2.3 calls $\psi_n$
 # the minimax rate if
 #
-# $$\inf_{\hat f} \, \sup_{f \in \mathcal F} \, E_f \lVert \hat f - f \rVert^2 \asymp \psi_n^2. \qquad (11)$$
+# $$\inf_{\hat f} \, \sup_{f \in \mathcal{F}} \, E_f \lVert \hat f - f \rVert^2 \asymp \psi_n^2. \qquad (11)$$
 #
-# Try it on one coefficient, known to satisfy $\lvert \theta \rvert \le \tau$ and estimated with variance $1/n$. The
-# rule $w \hat\theta$ has risk $w^2 / n + (1 - w)^2 \theta^2$. Keeping is $w = 1$ and dropping is $w = 0$. We measure
-# in standard errors, and take $\tau = 1.5$.
+# Try it on one coefficient, known to satisfy $|\theta| \le \tau$ and estimated with variance $1/n$. The rule
+# $w \hat\theta$ has risk $w^2 / n + (1 - w)^2 \theta^2$. Keeping is $w = 1$ and dropping is $w = 0$. We measure in
+# standard errors, and take $\tau = 1.5$.
 
 # %%
 theta = np.linspace(-1.5, 1.5, 101)
@@ -64,9 +64,8 @@ weights = np.linspace(0, 1, 1001)
 risk = weights[:, None] ** 2 + (1 - weights[:, None]) ** 2 * theta**2  # row: w, column: θ
 worst = risk.max(axis=1)
 best = worst.argmin()
-print(
-    f"worst cases: drop {worst[0]:.2f}, keep {worst[-1]:.2f}, w = {weights[best]:.2f} {worst[best]:.2f}"
-)
+for row in [0, -1, best]:
+    print(f"w = {weights[row]:.2f}: worst risk {worst[row]:.2f} / n")
 
 # %%
 figure, ax = new_figure("θ, in standard errors", "risk × n", height=2.7)
@@ -83,7 +82,7 @@ run.show(figure, "one_coefficient")
 # Dropping is best near zero. But each rule does worst at the ends, and the minimax weight makes that as low as it can
 # be. Its risk there is $\tau^2 / (1 + n \tau^2)$: about the smaller of $\tau^2$ and $1/n$.
 #
-# The box $\mathcal E_k$ of [notebook A](A_entropy.ipynb#The-sandwich) is one such problem for each $j \ge 2$, with
+# The box $\mathcal{E}_k$ of [notebook A](A_entropy.ipynb#The-sandwich) is one such problem for each $j \ge 2$, with
 # $\tau_j = A j^{-k}$. Its hard cases are its *corners*, $\theta_j = \pm \tau_j$, and the best linear rule has the
 # worst-case risk
 #
@@ -121,9 +120,7 @@ def log_likelihood_ratios(f, g, samples=1000):
 
 
 wrong = np.mean([log_likelihood_ratios(f, g) < 0, log_likelihood_ratios(g, f) < 0])
-print(
-    f"the squared distance is {f.ise(g.pdf):.4f}, and the best test is wrong in {wrong:.0%} of samples"
-)
+print(f"squared distance {f.ise(g.pdf):.4f}; the best test is wrong in {wrong:.0%} of samples")
 
 # %% [markdown]
 # That test was told that only two densities were possible, and it could pool the evidence of all their coefficients.
@@ -192,9 +189,7 @@ run.show(figure, "crossing")
 
 # %%
 for size, (least, most) in zip(sizes, meets**2, strict=True):
-    print(
-        f"n = {size:>11,}: ε² is from {least:.1e} to {most:.1e}, or {least * size**r:.1f} to {most * size**r:.1f} times n^-r"
-    )
+    print(f"n = {size:>11,}: ε² is from {least * size**r:.1f} to {most * size**r:.1f} times n^-r")
 
 # %% [markdown]
 # With $M(\varepsilon) \asymp \varepsilon^{-2 / (2k - 1)}$ the solution is $\varepsilon^2 \asymp n^{-r}$. That is
@@ -250,9 +245,8 @@ b = 1 - np.sqrt(2) * t.sum()
 bound = np.sum(t**2 * (1 - t**2 / (2 * b)) ** (2 * n))
 
 assert np.isclose(bound, cube_bound(t, n))
-print(
-    f"this box {bound:.5f}, the best box {assouad_bound(tau, n):.5f}, R = {linear_risk(tau, n):.5f}"
-)
+print(f"this box {bound:.5f}, the best box {assouad_bound(tau, n):.5f}")
+print(f"R = {linear_risk(tau, n):.5f}")
 
 # %% [markdown]
 # So at this $n$, every estimator has a MISE of at least that on some density in the box, and therefore in the class.
@@ -327,9 +321,8 @@ risks = pd.DataFrame(
 )
 run.table(risks.assign(ratio=risks.box / risks.ellipsoid), "sobolev")
 slopes = np.log10(risks.iloc[-2] / risks.iloc[-1]) / 3
-print(
-    f"last slopes: box {slopes.box:.3f} (r = {r}), ellipsoid {slopes.ellipsoid:.3f} ({2 * k / (2 * k + 1)})"
-)
+print(f"last slope, box:       {slopes.box:.3f}, in theory {r}")
+print(f"last slope, ellipsoid: {slopes.ellipsoid:.3f}, in theory {2 * k / (2 * k + 1)}")
 
 # %% [markdown]
 # The ratio grows without limit, but only like $n^{1/20}$ at $k = 2$. In terms of rates, the box with exponent $k$ is

@@ -84,9 +84,9 @@ run.table(pd.DataFrame(rows, columns=columns), "condition_A", digits=2)
 #
 # ## Theorem 4.1 step by step
 #
-# The theorem says that for large $n$, λ exceeds the largest error $Z = \max_j \lvert \hat\theta_j - \theta_j \rvert$,
-# except with probability $\alpha_n$. Appendix B.1 puts a floor under λ and a ceiling over $Z$, and waits for the
-# floor to pass the ceiling. Recall from [notebook 3](../03_lambda.ipynb#The-threshold-factor-by-factor) that
+# The theorem says that for large $n$, λ exceeds the largest error $Z = \max_j |\hat\theta_j - \theta_j|$, except with
+# probability $\alpha_n$. Appendix B.1 puts a floor under λ and a ceiling over $Z$, and waits for the floor to pass
+# the ceiling. Recall from [notebook 3](../03_lambda.ipynb#The-threshold-factor-by-factor) that
 #
 # $$\lambda = \sqrt{\frac{\ln J}{n}} \; q \, \max_j \sqrt{\hat v_j}, \qquad 1 - \Phi(q) = \frac{1}{4 J \sqrt{\pi \ln J}}. \qquad (28)$$
 
@@ -98,9 +98,7 @@ def tail_chance(J):
 q = -ndtri(tail_chance(J))
 lam = np.sqrt(np.log(J) / n) * q * np.sqrt(v_hat.max(axis=1))
 Z = np.abs(errors).max(axis=1)
-print(
-    f"in units of 1/√n, λ averages {np.sqrt(n) * lam.mean():.2f} and Z averages {np.sqrt(n) * Z.mean():.2f}"
-)
+print(f"mean √n λ = {np.sqrt(n) * lam.mean():.2f}, mean √n Z = {np.sqrt(n) * Z.mean():.2f}")
 
 # %% [markdown]
 # ### The normal tail
@@ -145,7 +143,7 @@ print(f"√n λ:   bound {floor(J):.2f}, least simulated {np.sqrt(n) * lam.min()
 # is a mean of terms with variance at most $v$, which lie within $U$ of their expectation. Then Bernstein's inequality
 # gives
 #
-# $$E \max_{j \le J} \lvert \text{error}_j \rvert \le \sqrt{\frac{2 v \ln 2J}{n}} + \frac{U \ln 2J}{3n}.$$
+# $$E \max_{j \le J} |\text{error}_j| \le \sqrt{\frac{2 v \ln (2J)}{n}} + \frac{U \ln (2J)}{3n}.$$
 #
 # The lemma applies this twice. For the means of $\phi_j$, take $v = \tilde C$ and $U = 2M$. For the means of
 # $\phi_j^2$, take $v = \tilde C M^2$ and $U = M^2$.
@@ -178,9 +176,8 @@ for name, error, v, U in [
 def ceiling(n, J, x):
     """Over Z, in units of 1/√n."""
     mean = mean_of_max(n, J, C_tilde, 2 * M)
-    return (
-        np.sqrt(n) * mean + np.sqrt(2 * x * (4 * M * mean + C_tilde)) + 2 * M * x / (3 * np.sqrt(n))
-    )
+    nu = (4 * M * mean + C_tilde) / n
+    return np.sqrt(n) * (mean + np.sqrt(2 * nu * x) + 2 * M * x / (3 * n))
 
 
 print(f"ceiling {ceiling(n, J, 3 * np.log(n)):.1f}, largest simulated {np.sqrt(n) * Z.max():.1f}")
@@ -189,9 +186,8 @@ print(f"Z exceeds λ in {np.sum(lam < Z)} of {samples:,} samples")
 # %%
 x = np.linspace(0, 3 * np.log(n), 200)
 figure, ax = new_figure("z, in units of 1/√n", "chance that Z exceeds z", height=3)
-ax.semilogy(
-    np.sqrt(n) * np.sort(Z), np.arange(samples, 0, -1) / samples, label="simulated", **TRUTH
-)
+shares = np.arange(samples, 0, -1) / samples
+ax.semilogy(np.sqrt(n) * np.sort(Z), shares, label="simulated", **TRUTH)
 ax.plot(ceiling(n, J, x), np.exp(-x), color=BLUE, label="Talagrand's bound")
 ax.axvline(np.sqrt(n) * lam.mean(), color=VERMILION, label="mean λ")
 ax.axvline(floor(J), color=VERMILION, linestyle=":", label="the floor under λ")
@@ -206,9 +202,7 @@ run.show(figure, "talagrand")
 powers = np.arange(2, 300)
 far = 10.0**powers
 passed = floor(np.sqrt(far)) > ceiling(far, np.sqrt(far), 3 * np.log(far))
-print(
-    f"with J = √n and our constants, the floor passes the ceiling near n = 10^{powers[passed][0]}"
-)
+print(f"with J = √n and our constants, they cross near n = 10^{powers[passed][0]}")
 
 # %% [markdown]
 # Sharper constants would bring that down a long way. Still, the theorem is about orders. The reason to trust λ at
@@ -241,8 +235,8 @@ print(f"variance {variance.mean():.5f} + bias {bias.mean():.5f} = {np.mean(varia
 # %% [markdown]
 # ### Step 2 counts the kept terms
 #
-# In a good sample, a kept term has $\lvert \theta_j \rvert \ge 2h - h = h$. The envelope allows only $(A / h)^{1/k}$
-# coefficients of that size, wherever they sit.
+# In a good sample, a kept term has $|\theta_j| \ge 2h - h = h$. The envelope allows only $(A / h)^{1/k}$ coefficients
+# of that size, wherever they sit.
 
 # %%
 def compare(name, value, bound):
@@ -269,8 +263,8 @@ print(f"(A / h)^(1/k) = {np.sqrt(2 / (design_lam / 2)):.1f}")
 # %% [markdown]
 # ### Step 3 bounds the bias
 #
-# A dropped term has $\lvert \theta_j \rvert \le 2h + h = 3h$. Use that for the first $m$ terms, and the tail
-# condition for the rest. For any $m \le J$,
+# A dropped term has $|\theta_j| \le 2h + h = 3h$. Use that for the first $m$ terms, and the tail condition for the
+# rest. For any $m \le J$,
 #
 # $$\text{bias} \le 9 m h^2 + C m^{1 - 2k}.$$
 #
@@ -448,8 +442,8 @@ run.show(figure, "short_series")
 # $$\theta_j = \frac{\sqrt 2}{\omega^2} \left[ (-1)^{j-1} f'(1) - f'(0) - \int_0^1 f''(x) \cos (\omega x) \, dx \right].$$
 #
 # So the coefficients are of order $j^{-2}$, and the density is in a box with $k = 2$. The paper's bound,
-# $c j^{-2} \int \lvert f'' \rvert$, leaves out the two end slopes. They matter: the density `linear` is proportional
-# to $0.2 + x$, so $f'' = 0$, and its coefficients come from the slopes alone.
+# $c j^{-2} \int |f''|$, leaves out the two end slopes. They matter: the density `linear` is proportional to
+# $0.2 + x$, so $f'' = 0$, and its coefficients come from the slopes alone.
 
 # %%
 j = np.arange(2, 201)
