@@ -1,22 +1,25 @@
 """`estimate_regression`, and the fit that it returns."""
 
-import math
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
-from ..applied.regression.fitting import SeriesRegression, fit_regression
+from ..applied.inputs import NanPolicy, Support
+from ..applied.regression.fitting import fit_regression
+from ..applied.regression.model import SeriesRegression
+from ..applied.regression.tables import Table, read_tables
 from ..exhibits.summaries import Summary, data_lines, listed, summary_of, support_lines
-from ..files.saved_fits import Record, basis_from, basis_record, data_from, scale_from
-from ..numerics.checks import Array
+from ..files.saved_fits import Record
 from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike
 from .fit import Fit
+from .regression_record import fields_from, record_of
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 TABLE_ROWS = 1024
 
@@ -27,47 +30,96 @@ class Regression(Fit, SeriesRegression):
     kind = "regression"
 
     def summary(self) -> Summary:
-        indices = listed([str(index) for index in self.selected])
-        lines = data_lines(self.data) | support_lines(self.support(), self.scale)
-        lines["terms kept"] = f"{len(self.selected):,} of {len(self.coefficients):,} by the LASSO: {indices}"
+        lines = data_lines(self.data) | (self._component_lines() if self.curve is None else self._curve_lines())
+        if controls := [control.name for control in self.controls.controls]:
+            lines["controls"] = listed(controls)
+        if self.uncertainty is not None and self.uncertainty.clusters is not None:
+            lines["clusters"] = f"worth {self.uncertainty.clusters:,.0f} of equal size"
         lines["residual"] = f"standard deviation {self.residual_sd:.4g}, R² {self.r_squared:.3f}"
+        if reason := self.why_no_band():
+            lines["no band"] = reason
         return summary_of(f"Regression (our extension): {self.basis.name} series, rule {self.rule}", lines)
 
-    def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y") -> "Axes":
-        from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
-        from ..exhibits.regression_plot import draw_regression
+    def _curve_lines(self) -> dict[str, str]:
+        assert self.curve is not None
+        lines = support_lines(self.support(), self.scale)
+        if self.curve.axis.terms < self.cutoff:
+            lines["detail"] = f"the values of x tell only the first {self.curve.axis.terms:,} terms apart"
+        indices = listed([str(index) for index in self.selected])
+        return lines | {"terms kept": f"{len(self.selected):,} of {self.cutoff:,} by the LASSO: {indices}"}
 
+    def _component_lines(self) -> dict[str, str]:
+        alone, products = ([block.name for block in self.mean.blocks if len(block.regressors) == n] for n in (1, 2))
+        return {
+            "kept": f"{len(alone):,} of {len(self.regressors):,} regressors: {', '.join(alone) or 'none'}",
+            "products": ", ".join(products) or "none",
+        }
+
+    def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y", band: bool = True) -> Any:
+        """Draw the curve and its band over the binned data, and return the Matplotlib axes.
+
+        With several regressors, draw each kept component in a new figure, and return an array of its axes.
+        """
+        from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
+        from ..exhibits.regression_plot import draw_components, draw_regression
+
+        if self.curve is None:
+            if ax is not None:
+                raise ValueError("Several regressors need a panel each, so plot makes its own figure. Leave out ax.")
+            import matplotlib.pyplot as plt  # only here, since it chooses a window system
+
+            return draw_components(self, plt.figure(), response, band and not self.why_no_band())
         with styled_axes(ax) as ax:
-            draw_regression(self, ax, label, response)
+            label = self.curve.name if label == "x" else label
+            draw_regression(self, ax, label, response, band and not self.why_no_band())
         return ax
 
-    def tables(self) -> dict[str, dict[str, Array]]:
+    def figures(self, label: str = "x", response: str = "y") -> "dict[str, Figure]":
+        if self.curve is not None:
+            return super().figures(label, response)
+        from matplotlib.figure import Figure  # slow to import
+
+        from ..exhibits.regression_plot import draw_components
+
+        draw_components(self, figure := Figure(), response, not self.why_no_band())
+        return {self.kind: figure}
+
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        level = None if self.why_no_band() else 0.95
+        tables = (
+            {"components": self._component_table(level)}
+            if self.curve is None
+            else {"regression": self._curve_table(level)}
+        )
+        return tables | ({"controls": self.control_effects(level)} if self.controls.controls else {})
+
+    def _curve_table(self, level: float | None) -> "pd.DataFrame":
+        import pandas as pd  # slow to import, and a fit does not need it
+
         x = self.scale.from_unit(np.linspace(0, 1, TABLE_ROWS))
-        return {"regression": {"x": x, "mean": self.predict(x)}}
+        if level is None:
+            return pd.DataFrame({"x": x, "mean": self.predict(x), "slope": self.slope(x)})
+        means, slopes = self.band(x, level), self.band(x, level, slope=True)
+        table = means.rename(columns={"estimate": "mean"})
+        return table.assign(slope=slopes["estimate"], slope_lower=slopes["lower"], slope_upper=slopes["upper"])
+
+    def _component_table(self, level: float | None) -> "pd.DataFrame":
+        import pandas as pd  # slow to import, and a fit does not need it
+
+        parts = [self.component(name, level=level).assign(component=name) for name in self.kept]
+        columns = ["component", "x", "x2", "estimate", *(["lower", "upper"] if level else [])]
+        return (pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()).reindex(columns=columns)
 
     def to_record(self) -> Record:
-        plain = ("coefficients", "trend", "selected", "scale", "bounds", "rule", "residual_sd", "r_squared")
-        record = {name: getattr(self, name) for name in plain}
-        return record | {"basis": basis_record(self.basis, len(self.coefficients)), "source": self.data}
+        return record_of(self)
 
     @classmethod
     def from_record(cls, record: Record, own_basis: BasisLike | None) -> Self:
-        return cls(
-            np.asarray_chkfinite(record["coefficients"], dtype=float),
-            np.array(record["trend"], dtype=float),
-            np.array(record["selected"], dtype=int),
-            basis_from(record["basis"], own_basis),
-            scale_from(record["scale"]),
-            support_bounds(record["bounds"]),
-            record["rule"],
-            record["residual_sd"],
-            math.nan if record["r_squared"] is None else record["r_squared"],
-            data_from(record["source"]),
-        )
+        return cls(**fields_from(record, own_basis))
 
 
 def estimate_regression(
-    x: ArrayLike,
+    x: Table,
     y: ArrayLike,
     support: Support | None = None,
     weights: ArrayLike | None = None,
@@ -75,14 +127,22 @@ def estimate_regression(
     rule: str = "adaptive",
     cutoff: int | str | None = None,
     nan_policy: NanPolicy = "raise",
+    *,
+    controls: "Table | None" = None,
+    clusters: ArrayLike | None = None,
 ) -> Regression:
     """Estimate E[y | x] by a series LASSO. This is our extension: the paper gives no regression estimator.
 
-    rule    "post_lasso" selects terms with a penalty robust to heteroskedasticity, and refits them by least
-            squares. "adaptive" goes on to shrink the remaining terms, which smooth functions need.
-    cutoff  the number of terms: 200 by default, and at most 2,000
+    x         one column, or a table of regressors. A table gets a series for each column that matters, and
+              products of pairs where the data call for them. Text and pandas categories are categorical.
+    rule      "post_lasso" selects terms with a penalty robust to heteroskedasticity, and refits them by least
+              squares. "adaptive" goes on to shrink the remaining terms, which smooth functions need, and allows
+              for noise that changes along x or has heavy tails.
+    cutoff    the number of terms for each regressor: 200 by default, and at most 2,000
+    controls  a table of columns that enter linearly, and are never shrunk. The fit is reported at their means.
+    clusters  one label for each row, where rows with the same label are not independent
 
-    The other arguments are those of `estimate_density`.
+    The other arguments are those of `estimate_density`. docs/regression.md has the method and its limits.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(1)
@@ -90,7 +150,9 @@ def estimate_regression(
     >>> fit = estimate_regression(x, np.sin(x) + rng.normal(0, 0.3, 5000))
     >>> fit.predict([1.57, 4.71]).round(1)
     array([ 1., -1.])
+    >>> print(f"{fit.slope(np.pi):.0f}")
+    -1
     """
-    rows = clean_rows({"x": x, "y": y}, nan_policy, weights)
+    rows, names, control_names = read_tables(x, y, controls, weights, clusters, nan_policy)
     with one_blas_thread():
-        return fit_regression(Regression, rows, support, basis, rule, cutoff)
+        return fit_regression(Regression, rows, names, control_names, support, basis, rule, cutoff)

@@ -1,183 +1,131 @@
-"""Series regression (ours: the paper proves the rate, Theorem 3.2(i), and gives no estimator).
-
-The basis is not orthonormal under the design, so coefficients cannot be thresholded one at a time. Everything
-works instead from the Gram matrix, which `Basis.gram` builds without an n × J matrix.
-"""
+"""From clean rows to a fitted regression."""
 
 import math
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.polynomial.legendre import legval, legvander
-from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array, look_up
-from ...numerics.piecewise import Piecewise, keeping_shape
-from ...series.bases import Basis, Sample, get_basis
-from ...series.coefficients import means_and_variances
+from ...series.bases import Basis, BasisLike, get_basis
 from ...series.cutoffs import terms_for
-from ..inputs import LARGEST, check_range, support_bounds
+from ..inputs import LARGEST, Support, support_bounds
 from ..rows import Chunk, DataSummary, Rows
-from ..scale import Scale, choose_scale, known_or
-from .selection import TREND_DEGREE, NormalEquations, post_lasso, shrink
+from .blocks import Controls, Curve, Mean
+from .clusters import Clusters
+from .controls import check_identified, describe_controls
+from .goodness import binned_means, effective_rows, mean_squares
+from .model import SeriesRegression
+from .passes import subsample
+from .regressors import Axis, Categories, Regressor, describe_axis, levels_of
+from .rounds import Problem, fit_in_rounds
+from .search import MOST_TERMS, Search
+from .uncertainty import conclude
 
-DEFAULT_TERMS, MOST_TERMS = 200, 2_000
-LOADING_ROUNDS = 8
+DEFAULT_CUTOFF, MOST_CUTOFF = 200, 2_000
+PILOT_ROWS, PILOT_VALUES = 1 << 14, 1 << 23
+"""The subsample on which the noise is studied has this many rows, unless it would hold more values than that."""
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class SeriesRegression:
-    """E[y | x] as a series plus a polynomial trend, both on `scale`.
-
-    coefficients  of the basis, constant first
-    trend         of the Legendre polynomials of degree 1, 2, …; zeros under rule="post_lasso"
-    selected      the indices that the LASSO selected, the constant included
-    """
-
-    coefficients: Array
-    trend: Array
-    selected: np.ndarray
-    basis: Basis
-    scale: Scale
-    bounds: tuple[float, float]
-    rule: str
-    residual_sd: float
-    r_squared: float
-    data: DataSummary
-
-    def predict(self, x: ArrayLike) -> Any:
-        """The fitted mean. It is NaN outside a given support, and flat past the data at an end not given."""
-
-        def inside(x: Array) -> Array:
-            u = self.scale.to_unit(x.clip(self.scale.lower, self.scale.upper))
-            mean = self._curve(u) + legval(2 * u - 1, np.append(0, self.trend))
-            return np.where((x < self.bounds[0]) | (x > self.bounds[1]), np.nan, mean)
-
-        return keeping_shape(inside, x)
-
-    def support(self) -> tuple[float, float]:
-        return self.scale.lower, self.scale.upper
-
-    @cached_property
-    def _curve(self) -> Piecewise:
-        return self.basis.curve(self.coefficients)
+Kind = TypeVar("Kind", bound=SeriesRegression)
 
 
-Fitted = TypeVar("Fitted", bound=SeriesRegression)
+@dataclass(frozen=True)
+class Response:
+    """The fit is to (y − centre) / spread. If y takes two values, those are the limits of its mean."""
+
+    centre: float
+    spread: float
+    limits: tuple[float, float]
+
+    def standardise(self, chunk: Chunk) -> Chunk:
+        return chunk | {"y": (chunk["y"] - self.centre) / self.spread}
+
+    def in_own_units(self, beta: Array) -> Array:
+        return np.append(self.centre + self.spread * beta[0], self.spread * beta[1:])
 
 
-def fit_regression(kind: type[Fitted], rows: Rows, support: Any, basis: Any, rule: str, cutoff: Any) -> Fitted:
-    """See `replication.estimate_regression`."""
+def fit_regression(
+    kind: type[Kind],
+    rows: Rows,
+    names: Mapping[str, str],
+    control_names: Mapping[str, str],
+    support: Support | None,
+    basis: BasisLike,
+    rule: str,
+    cutoff: int | str | None,
+) -> Kind:
+    """See `replication.estimate_regression`. Names are by their keys in the rows."""
     basis, bounds = get_basis(basis), support_bounds(support)
     adaptive = look_up("regression rule", str(rule), {"adaptive": True, "post_lasso": False})
-    size = rows.size
-    terms = terms_for(DEFAULT_TERMS if cutoff is None else cutoff, size, basis)
-    if terms > MOST_TERMS:
-        raise ValueError(f"A regression takes a cutoff of at most {MOST_TERMS:,}, not {terms:,}.")
-    pilot, y_pilot = rows.pilot("x"), rows.pilot("y")
-    assert pilot is not None and y_pilot is not None
-    check_range(rows.numbers["x"], pilot.least, pilot.most, bounds)
-    if max(-y_pilot.least, y_pilot.most) > LARGEST:
-        raise ValueError("y is at the edge of floating point. Change its units.")
-    scale = Scale(*known_or(bounds, (pilot.least, pilot.most)))
-    if adaptive and len(distinct := np.unique(pilot.values)) > 1:
-        scale = choose_scale(distinct, scale.lower, scale.upper, terms)
-    centre, spread = float(np.median(y_pilot.values)), y_pilot.most - y_pilot.least or 1.0
+    terms = terms_for(DEFAULT_CUTOFF if cutoff is None else cutoff, rows.size, basis)
+    if terms > MOST_CUTOFF:
+        raise ValueError(f"A regression takes a cutoff of at most {MOST_CUTOFF:,}, not {terms:,}.")
+    controls = describe_controls(rows, control_names)
+    regressors, response = _describe_regressors(rows, names, basis, terms, bounds), _describe_response(rows)
+    axis = regressors[0] if len(names) == 1 and isinstance(regressors[0], Axis) else None
+    if axis is None and np.isfinite(bounds).any():
+        raise ValueError("support is for one numeric regressor. Several are each flat past their data.")
 
-    def standardise(chunk: Chunk) -> Chunk:
-        weights = chunk.get("weights", np.ones(len(chunk["x"])))
-        return {"u": scale.to_unit(chunk["x"]), "y": (chunk["y"] - centre) / spread, "weights": weights}
+    problem = _pose(rows.through(response.standardise), regressors, axis, controls, adaptive, terms)
+    last = fit_in_rounds(problem)
+    check_identified(last.equations, problem.curve)
+    if problem.search is not None and problem.search.crowded:
+        warnings.warn(f"The fit reached its limit of {MOST_TERMS:,} terms, and left out some.", stacklevel=3)
+    mean, uncertainty = conclude(problem, last, response.spread)
 
-    data = rows.through(standardise)
-    equations = _normal_equations(data, basis, terms)
-    beta, selected = _select(data, basis, equations)
-    if adaptive:
-        beta = shrink(equations, beta, selected)
-    left_over, variation = equations.mean_squared_residual(beta), equations.variance
-    beta = beta * spread
-    beta[0] += centre
-    edges, means = _binned_means(data)
-    bins = scale.from_unit(edges), centre + spread * means
+    limits = response.standardise({"y": np.array(response.limits)})["y"]
+    left_over, variation, term_means = mean_squares(problem.rows, mean, limits)
+    edges, centres, heights = binned_means(problem.rows, problem.pilot, mean, axis) if axis else np.empty((3, 0))
+    worth = problem.effective_rows if rows.weighted else None
     return kind(
-        beta[:terms],
-        beta[terms:],
-        selected,
-        basis,
-        scale,
-        bounds,
-        "adaptive" if adaptive else "post_lasso",
-        math.sqrt(left_over) * spread,
-        1 - left_over / variation if variation > 0 else math.nan,
-        DataSummary(size, rows.dropped, equations.n if rows.weighted else None, *bins),
+        mean=Mean(mean.blocks, response.in_own_units(mean.beta)),
+        term_means=term_means,
+        regressors=tuple(names.values()),
+        selections={block.name: block.numbered(last.priors[block.keys].selected) for block in mean.blocks[1:]},
+        basis=basis,
+        cutoff=terms,
+        bounds=bounds,
+        limits=response.limits,
+        rule="adaptive" if adaptive else "post_lasso",
+        residual_sd=math.sqrt(left_over) * response.spread,
+        r_squared=1 - left_over / variation if variation > 0 else math.nan,
+        data=DataSummary(rows.size, rows.dropped, worth, edges, response.centre + response.spread * heights),
+        bin_centres=centres,
+        uncertainty=uncertainty,
     )
 
 
-_columns = itemgetter("u", "y", "weights")
+def _pose(
+    rows: Rows, regressors: Sequence[Regressor], lone: Axis | None, controls: Controls, adaptive: bool, cutoff: int
+) -> Problem:
+    pilot = subsample(rows, min(PILOT_ROWS, PILOT_VALUES // len(regressors))).at(slice(None))
+    clusters = Clusters(rows) if "clusters" in rows.labels else None
+    curve, search = (Curve(lone, reach=lone.terms - 1), None) if lone else (None, Search(regressors, pilot))
+    return Problem(rows, pilot, effective_rows(rows), clusters, controls, curve, search, adaptive, cutoff)
 
 
-def _reweighted_sum(
-    data: Rows, total: Callable[[Sample], Array], weight: Callable[[Array, Array, Array], Array]
-) -> Array:
-    return data.add_up(lambda chunks: total((u, weight(u, y, w)) for u, y, w in map(_columns, chunks)))
+def _describe_regressors(
+    rows: Rows, names: Mapping[str, str], basis: Basis, terms: int, bounds: tuple[float, float]
+) -> list[Regressor]:
+    """Among several, a constant column is passed over, like any other that explains nothing."""
+    regressors: list[Regressor] = []
+    for key, name in names.items():
+        if key in rows.labels:
+            regressors += [Categories(name, key, levels)] if len(levels := levels_of(rows, key)) > 1 else []
+        elif len(names) == 1 or rows.numbers[key].min() < rows.numbers[key].max():
+            regressors.append(describe_axis(rows, name, key, basis, terms, bounds))
+    if not regressors:
+        raise ValueError("Every column of x is constant. A regression needs one that varies.")
+    return regressors
 
 
-def _normal_equations(data: Rows, basis: Basis, terms: int) -> NormalEquations:
-    """Weighted mean products of the regressors [basis, trend] and y."""
-
-    def few_products(chunks: Iterator[Chunk]) -> Array:
-        total = np.zeros((TREND_DEGREE + 2, TREND_DEGREE + 2))
-        for u, y, w in map(_columns, chunks):
-            columns = np.vstack([legvander(2 * u - 1, TREND_DEGREE).T[1:], y, np.sqrt(w)])
-            total += (columns * w) @ columns.T
-        return total
-
-    def with_basis(column: Callable[[Array, Array], Array]) -> Array:
-        return _reweighted_sum(data, lambda sample: basis.sums(sample, terms)[0, 0], lambda u, y, w: w * column(u, y))
-
-    def trend(degree: int) -> Callable[[Array, Array], Array]:
-        return lambda u, _: legval(2 * u - 1, np.eye(degree + 1)[degree])
-
-    gram = _reweighted_sum(data, lambda sample: basis.gram(sample, terms), lambda u, y, w: w)
-    cross = np.array([*(with_basis(trend(d)) for d in range(1, TREND_DEGREE + 1)), with_basis(lambda _, y: y)])
-    few = data.add_up(few_products)
-    products = np.block([[gram, cross.T], [cross, few[:-1, :-1]]]) / gram[0, 0]
-    return NormalEquations(
-        products[:-1, :-1], products[:-1, -1], products[-1, -1], gram[0, 0] ** 2 / few[-1, -1], gram[0, 0]
-    )
-
-
-def _select(data: Rows, basis: Basis, equations: NormalEquations) -> tuple[Array, np.ndarray]:
-    """Post-LASSO, with each term's penalty re-estimated from the residuals until the selection settles."""
-    terms = equations.terms
-    selected = np.zeros(1, dtype=int)
-    beta = equations.least_squares(selected)
-    means = np.stack([equations.gram[0, :terms]] * 2)
-    for _ in range(LOADING_ROUNDS):
-        curve = basis.curve(beta[:terms])
-        sums = _reweighted_sum(
-            data,
-            lambda sample: basis.sums(sample, terms)[0],
-            lambda u, y, w, fitted=curve: (w * (y - fitted(u))) ** 2,  # type: ignore[misc]
-        )
-        if sums[0, 0] <= 1e-18 * equations.total_weight:  # an exact fit
-            break
-        score_errors = np.sqrt(means_and_variances(means, sums)[1] * sums[0, 0]) / equations.total_weight
-        previous, (beta, selected) = selected, post_lasso(equations, score_errors)
-        if np.array_equal(selected, previous):
-            break
-    return beta, selected
-
-
-def _binned_means(data: Rows, bins: int = 40) -> tuple[Array, Array]:
-    """The mean of y in equal bins of the scale, for the plot. NaN in an empty bin."""
-
-    def by_bin(sample: Sample) -> Array:
-        return sum((np.bincount((u * bins).astype(int).clip(0, bins - 1), w, bins) for u, w in sample), np.zeros(bins))
-
-    mass, total = _reweighted_sum(data, by_bin, lambda u, y, w: w), _reweighted_sum(data, by_bin, lambda u, y, w: w * y)
-    means = np.divide(total, mass, out=np.full(bins, np.nan), where=mass > 0)
-    return np.linspace(0, 1, bins + 1), means
+def _describe_response(rows: Rows) -> Response:
+    pilot = Rows({"y": rows.numbers["y"]}).pilot("y")
+    assert pilot is not None
+    if max(-pilot.least, pilot.most) > LARGEST:
+        raise ValueError("y is at the edge of floating point. Change its units.")
+    two_valued = ((pilot.values == pilot.least) | (pilot.values == pilot.most)).all()
+    limits = (pilot.least, pilot.most) if two_valued else (-math.inf, math.inf)
+    return Response(float(pilot.values[len(pilot.values) // 2]), pilot.most - pilot.least or 1.0, limits)

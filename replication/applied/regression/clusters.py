@@ -1,0 +1,70 @@
+"""Rows that are independent only between clusters."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ..inference.bands import effective_clusters
+from ..rows import Chunk, Rows
+from .blocks import Block
+from .noise import Noise
+from .passes import RowFunction, only, rows_at_once, summed
+
+LOW_ORDER = 3
+"""A block's design effect is that of its terms up to this order, which clustering harms most."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    rows: Rows
+
+    @cached_property
+    def effective(self) -> float:
+        weights = self.rows.numbers.get("weights")
+        return effective_clusters(np.bincount(self._codes, None if weights is None else weights / weights.max()))
+
+    def totals(self, keys: Sequence[str], scores: RowFunction, terms: int) -> Iterator[Array]:
+        """The sums of `scores` within clusters, one cluster in each column, some clusters at a time."""
+        rows, step = only(self.rows, keys), rows_at_once(terms)
+        unfinished, last = np.zeros(terms), self._codes[self._order[0]]
+        for start in range(0, rows.size, step):
+            codes = self._codes[some := self._order[start : start + step]]
+            totals = np.add.reduceat(scores(rows.at(some)), np.flatnonzero(np.diff(codes, prepend=-1)), axis=1)
+            if codes[0] == last:
+                totals[:, 0] += unfinished
+            else:
+                yield unfinished[:, None]
+            yield totals[:, :-1]
+            unfinished, last = totals[:, -1], codes[-1]
+        yield unfinished[:, None]
+
+    def design_effects(self, blocks: Sequence[Block], noise: Noise, pilot: Chunk) -> list[float]:
+        """For each block, how many times clustering multiplies the variance of its scores."""
+        if not blocks:
+            return []
+        short = [block.reaching(LOW_ORDER) for block in blocks]
+        weights, starts = noise.split(pilot)[0], np.cumsum([0] + [block.size for block in short])
+        centres = np.concatenate([block.sums(pilot, weights)[0] for block in short]) / weights.sum()
+        independent = np.zeros(len(centres))
+
+        def scores(chunk: Chunk) -> Array:
+            weights, residuals, _ = noise.split(chunk)
+            values = (np.vstack([block.design(chunk) for block in short]) - centres[:, None]) * (weights * residuals)
+            independent[:] += np.vecdot(values, values)
+            return values
+
+        keys = [*noise.keys, *(key for block in blocks for key in block.keys)]
+        clustered = summed(np.vecdot(totals, totals) for totals in self.totals(keys, scores, len(centres)))
+        between, within = (np.add.reduceat(variances, starts[:-1]) for variances in (clustered, independent))
+        return list(np.divide(between, within, out=np.ones(len(blocks)), where=within > 0).clip(1))
+
+    @property
+    def _codes(self) -> Array:
+        return self.rows.labels["clusters"].codes
+
+    @cached_property
+    def _order(self) -> Array:
+        return self._codes.argsort(kind="stable")

@@ -1,0 +1,67 @@
+"""The linear controls: their means, and a check that each has a coefficient to find."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ...numerics.checks import Array
+from ..rows import Chunk, Rows
+from .blocks import Control, Controls, Curve
+from .equations import Equations
+from .passes import total, weights_of
+from .regressors import levels_of
+
+MOST_CONTROLS = 1_000
+COLLINEAR = 1e-9
+"""A control that keeps less of its variance, given those before it, has no coefficient of its own."""
+
+
+def describe_controls(rows: Rows, names: Mapping[str, str]) -> Controls:
+    levels = {key: levels_of(rows, key) for key in names if key in rows.labels}
+    count = len(names) + sum(len(found) - 2 for found in levels.values())
+    if count > MOST_CONTROLS:
+        raise ValueError(f"The controls come to {count:,} columns, and the most is {MOST_CONTROLS:,}.")
+    if names and count + 2 >= rows.size:
+        raise ValueError(f"The controls come to {count:,} columns, which is too many for {rows.size:,} rows.")
+    return Controls(
+        tuple(Control(name, key, levels.get(key), *_means_and_spreads(rows, key)) for key, name in names.items())
+    )
+
+
+def _means_and_spreads(rows: Rows, key: str) -> tuple[Array, Array]:
+    if key in rows.labels:
+        count = len(rows.labels[key].levels)
+        totals = total(rows, [key], lambda chunk: np.bincount(chunk[key], weights_of(chunk), count))
+        shares = totals[1:] / totals.sum()
+        return shares, np.sqrt(shares * (1 - shares))
+    least, most = float(rows.numbers[key].min()), float(rows.numbers[key].max())
+    if least == most:
+        raise ValueError(f"{key} is constant. The regression has a constant already, so leave it out.")
+
+    def add(chunk: Chunk) -> Array:
+        weights, u = weights_of(chunk), (chunk[key] - least) / (most - least)
+        return np.array([weights.sum(), weights @ u, weights @ u**2])
+
+    weight, first, second = total(rows, [key], add)
+    mean = first / weight
+    return np.array([least + (most - least) * mean]), (most - least) * np.sqrt([second / weight - mean**2])
+
+
+def check_identified(equations: Equations, curve: Curve | None) -> None:
+    """Refuse a control that the constant, the earlier controls and the trend of a lone `curve` make up."""
+    controls = equations.blocks[0]
+    assert isinstance(controls, Controls)
+    if controls.size == 1:
+        return
+    trend = controls.size + np.arange(0 if curve is None else curve.axis.trend_size)
+    known, own = np.append(0, trend), np.arange(1, controls.size)
+    cross = equations.gram[np.ix_(known, own)]
+    explained = cross.T @ np.linalg.lstsq(equations.gram[np.ix_(known, known)], cross, 1e-12)[0]
+    failed = lapack.dpotrf(equations.gram[np.ix_(own, own)] - explained - COLLINEAR * np.eye(len(own)))[1]
+    if failed:
+        label = [label for control in controls.controls for label in control.labels][failed - 1]
+        curve_too = "" if curve is None else f" and a cubic in {curve.name}"
+        raise ValueError(
+            f"control {label!r} is a combination of the earlier controls{curve_too}. Leave one of them out."
+        )

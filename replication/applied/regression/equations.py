@@ -1,0 +1,94 @@
+"""The normal equations of named blocks, added up in chunks. No design is ever held whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from ...numerics.checks import Array
+from ..rows import Chunk
+from .blocks import Block, Curve, places
+from .passes import pieces, summed
+
+FREE = 1e9
+"""The prior variance of a term that is not shrunk. With more, rounding in the Gram matrix would show."""
+NEGLIGIBLE = 1e-3
+"""A term with less prior variance would get under a thousandth of its estimate, and is left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """Weighted means of the products of y and the blocks' terms, in that order.
+
+    A prior is one variance for each term, in units of σ² / n. So a term of mean square 1 that is orthogonal to the
+    others keeps the share v / (1 + v) of its least-squares coefficient.
+    """
+
+    blocks: tuple[Block, ...]
+    products: Array
+
+    @property
+    def gram(self) -> Array:
+        return self.products[1:, 1:]
+
+    def among(self, blocks: Sequence[Block]) -> "Equations":
+        """The equations of some of the blocks, which may have been shortened."""
+        starts = {block.keys: place.start for block, place in zip(self.blocks, places(self.blocks), strict=True)}
+        terms = np.concatenate([[0], *(1 + starts[block.keys] + np.arange(block.size) for block in blocks)])
+        return Equations(tuple(blocks), self.products[np.ix_(terms, terms)])
+
+    def partial(self, place: slice, prior: Array) -> Array:
+        """The products of y and one block's terms, once the other blocks have taken what their priors allow."""
+        others = prior.copy()
+        others[place] = 0
+        used, root, factor = self._factor(others)
+        own = np.r_[0, 1 + place.start : 1 + place.stop]
+        taken = linalg.solve_triangular(
+            factor, root[:, None] * self.products[np.ix_(1 + used, own)], lower=True, check_finite=False
+        )
+        return self.products[np.ix_(own, own)] - taken.T @ taken
+
+    def solve(self, prior: Array, given: Array | None = None) -> Array:
+        """The posterior mean, about the prior mean `given`."""
+        beta = np.zeros(len(prior)) if given is None else given.copy()
+        used, root, factor = self._factor(prior)
+        moments = (self.products[0, 1:] - self.gram @ beta)[used]
+        beta[used] += root * linalg.cho_solve((factor, True), root * moments, check_finite=False)
+        return beta
+
+    def posterior(self, prior: Array) -> tuple[Array, Array]:
+        """The terms that the prior lets in, and their posterior covariance in units of σ² / n."""
+        used, root, factor = self._factor(prior)
+        half = linalg.solve_triangular(factor, np.diag(root), lower=True, check_finite=False)
+        return used, half.T @ half
+
+    def _factor(self, prior: Array) -> tuple[Array, Array, Array]:
+        used = np.flatnonzero(prior > NEGLIGIBLE)
+        root = np.sqrt(prior[used])
+        scaled = np.eye(len(used)) + self.gram[np.ix_(used, used)] * np.outer(root, root)
+        return used, root, linalg.cholesky(scaled, lower=True, check_finite=False)
+
+
+def sum_of_products(blocks: Sequence[Block], chunk: Chunk, y: Array, weights: Array) -> Array:
+    """Σ w zzᵀ over the chunk, where z is y followed by the terms of the blocks."""
+    size, last = 1 + sum(block.size for block in blocks), blocks[-1]
+    chunk = chunk | {"y": y, "weights": weights}
+    if isinstance(last, Curve) and last.reach > 2 * (size - last.reach):
+        return summed(_by_moments(blocks[:-1], last, piece) for piece in pieces(chunk, size - last.reach))
+    return summed(_by_design(blocks, piece) for piece in pieces(chunk, size))
+
+
+def _by_design(blocks: Sequence[Block], chunk: Chunk) -> Array:
+    design = np.vstack([chunk["y"], *(block.design(chunk) for block in blocks)])
+    design *= np.sqrt(chunk["weights"])
+    return design @ design.T
+
+
+def _by_moments(others: Sequence[Block], curve: Curve, chunk: Chunk) -> Array:
+    """One long series beside a few other terms: the basis sums its own products, at the same cost for any length."""
+    u, trend = curve.trend(chunk)
+    few = np.vstack([chunk["y"], *(block.design(chunk) for block in others), trend])
+    weighted, basis, terms = few * chunk["weights"], curve.axis.basis, curve.reach + 1
+    cross = np.array([basis.sums([(u, column)], terms)[0, 0, 1:] for column in weighted])
+    return np.block([[weighted @ few.T, cross], [cross.T, basis.gram([(u, chunk["weights"])], terms)[1:, 1:]]])

@@ -1,0 +1,136 @@
+"""How much each block is shrunk: the regression twin of the `adaptive` rule.
+
+A prior gives the term of order j the variance (τ / j)ᵖ σ² / n. Some priors also set a straight line free, and some
+the LASSO's terms, at the price of naming them. Those win when large terms are out of order, and the others when
+the truth is smooth. Each is weighed by its marginal likelihood, with the other blocks integrated out.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ...numerics.compilation import compiled, compiled_helper
+from .blocks import Block
+from .equations import FREE, NEGLIGIBLE
+from .lasso import LEAST_NOISE, post_lasso
+
+POWERS = (4, 8)
+"""Those of a cubic and of a septic smoothing spline."""
+LEAST_TAU, TAU_STEP = 0.5, 1.4
+PATIENCE = 10.0
+"""The search for τ stops once the log likelihood has fallen this far below its peak."""
+STEP_PRICE = math.log(TAU_STEP) / 2
+"""Before the data are seen, a τ four times as large is half as likely."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What the data say about one block.
+
+    variances  the average prior, for the estimate
+    cautious   the average of the rougher priors alone, for the band
+    selected   True for the LASSO's terms
+    gain       the log likelihood of the best prior, over that of leaving the block out
+    """
+
+    variances: Array
+    cautious: Array
+    selected: Array
+    gain: float
+
+    def with_more_rows(self, times: float) -> "Prior":
+        """The same beliefs, in units of a smaller σ² / n."""
+        variances, cautious = (np.minimum(times * some, FREE) for some in (self.variances, self.cautious))
+        return Prior(variances, cautious, self.selected, self.gain)
+
+
+def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, choices: int) -> Prior:
+    """`products` are of y and the block's terms, net of the others. The rest are as in `post_lasso`."""
+    beta = post_lasso(products, loadings, rows, choices)
+    profiles = _profiles(tuple(block.orders.tolist()))
+    priors, evidence = [], []
+    for free, price, wanted_order in _free_terms(block, products, beta, rows):
+        family = np.minimum(profiles + free, FREE)
+        steps = math.ceil(math.log(wanted_order / LEAST_TAU, TAU_STEP))
+        priors.append(family)
+        evidence.append(
+            [
+                _scan(products, variances, rows, steps) - price - STEP_PRICE * np.arange(len(variances))
+                for variances in family
+            ]
+        )
+    totals = [np.logaddexp.reduce(np.ravel(scores)) for scores in evidence]
+    family, scores = priors[np.argmax(totals)], np.array(evidence[np.argmax(totals)])
+    return Prior(_average(family, scores), _average(family[:1], scores[:1]), beta != 0, float(np.max(evidence)))
+
+
+@lru_cache(maxsize=64)
+def _profiles(orders: tuple[int, ...]) -> Array:
+    """(τ / j)ᵖ, with axes for p, τ and j."""
+    taus = LEAST_TAU * TAU_STEP ** np.arange(math.log(32 * max(orders) / LEAST_TAU, TAU_STEP))
+    return np.array([np.divide.outer(taus, orders) ** power for power in POWERS])
+
+
+def _free_terms(block: Block, products: Array, beta: Array, rows: float) -> Iterator[tuple[Array, float, int]]:
+    """Families of priors: the variances that each adds, its price, and an order that its τ should pass."""
+    selected = np.flatnonzero(beta)
+    highest = int(block.orders[selected].max(initial=1))
+    noise = max(products[0, 0] - beta @ products[0, 1:], LEAST_NOISE * products[0, 0]) / rows
+    yield np.zeros(block.size), 0.0, highest
+    for line in block.lines:
+        free = np.zeros(block.size)
+        free[line] = products[0, 0] / noise / max(products[1 + line, 1 + line], 1 / FREE)
+        yield free, 0.0, 1
+    if count := len(selected):
+        yield beta**2 / noise, math.log(math.comb(block.size - block.first_selectable, count)) + count, 1
+
+
+def _average(priors: Array, evidence: Array) -> Array:
+    """The one prior that shrinks each term as much as these do on average."""
+    weights = np.exp(evidence - evidence.max()).ravel()
+    priors = priors.reshape(len(weights), -1)[weights > 1e-6]
+    weights = weights[weights > 1e-6]
+    return (weights @ (priors / (1 + priors))) / (weights @ (1 / (1 + priors)))
+
+
+@compiled
+def _scan(products: Array, priors: Array, rows: float, least_steps: int) -> Array:
+    """The log marginal likelihood of each prior in turn, over that of no terms, with σ² integrated out.
+
+    It is −½ ln det(I + VG) − (n / 2) ln(share of y's variance left).
+    """
+    evidence, best = np.full(len(priors), -np.inf), -np.inf
+    for step in range(len(priors)):
+        log_determinant, left = _eliminate(products, priors[step])
+        evidence[step] = -(log_determinant + rows * math.log(max(left / products[0, 0], LEAST_NOISE))) / 2
+        best = max(best, evidence[step])
+        if step >= least_steps and evidence[step] < best - PATIENCE:
+            break
+    return evidence
+
+
+@compiled_helper
+def _eliminate(products: Array, prior: Array) -> tuple[float, float]:
+    """Gaussian elimination of the terms, last first. Its pivots give the determinant, and y's entry what is left."""
+    used, count = np.zeros(len(products), np.int64), 1
+    for term in range(len(prior)):
+        if prior[term] > NEGLIGIBLE:
+            used[count] = 1 + term
+            count += 1
+    lower, log_determinant = np.empty((count, count)), 0.0
+    for i in range(count):
+        for j in range(i + 1):
+            lower[i, j] = products[used[i], used[j]]
+    for i in range(count - 1, 0, -1):
+        pivot, variance = lower[i], prior[used[i] - 1]
+        log_determinant += math.log1p(max(pivot[i], 0.0) * variance)
+        scale = 1 / (max(pivot[i], 0.0) + 1 / variance)
+        for j in range(i):
+            row, multiple = lower[j], pivot[j] * scale
+            for k in range(j + 1):
+                row[k] -= multiple * pivot[k]
+    return log_determinant, lower[0, 0]

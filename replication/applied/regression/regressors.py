@@ -1,0 +1,189 @@
+"""What a column's values allow, before y is looked at: its scale, its gaps, and how many terms it can show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ...numerics.compilation import compiled
+from ...series.bases import Basis, Cosine
+from ..inputs import check_range
+from ..rows import Chunk, Rows
+from ..scale import Scale, choose_scale, known_or
+from .tables import Level, plain_levels
+
+GAP = 0.05
+"""A stretch without rows is a gap once it takes this share of [0, 1]: half a wave of the twentieth cosine."""
+MOST_LEVELS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A numeric regressor.
+
+    terms   how many functions of the basis its values can tell apart, the constant included
+    ends    past these a fit is flat
+    gaps    rows of (left, right). A fit crosses each in a straight line, since a series would swing freely there.
+    typical its 10th, 50th and 90th percentiles
+    """
+
+    name: str
+    key: str
+    basis: Basis
+    scale: Scale
+    terms: int
+    ends: tuple[float, float]
+    gaps: Array
+    typical: Array
+
+    levels = None
+
+    @property
+    def trend_size(self) -> int:
+        return 4 if self.scale.stretches else 3
+
+    def trend(self, x: Array, u: Array) -> Array:
+        """Legendre's P₁, P₂ and P₃ on the scale, and a line in x itself where the scale is stretched.
+
+        Cosines are flat at both ends. These let a fit have slopes there.
+        """
+        table = _legendre(u, np.empty((self.trend_size, len(u))))
+        if self.scale.stretches:
+            table[3] = (x - self.scale.lower) / (self.scale.upper - self.scale.lower)
+        return table
+
+    def waves(self, u: Array, count: int) -> Array:
+        """φ₁ … φ_count, one in each row."""
+        if type(self.basis) is Cosine:
+            return _cosines(u, np.empty((max(count, 1) + 1, len(u))))[1 : count + 1]
+        return self.basis.evaluate(u, count + 1).T[1:]
+
+    def factors(self, chunk: Chunk, reach: int) -> Array:
+        """What it brings to a product with another regressor: a line, and its first waves."""
+        u = self.scale.to_unit(chunk[self.key])
+        return np.vstack([2 * u - 1, self.waves(u, self._waves_in_products(reach))])
+
+    def factor_orders(self, reach: int) -> Array:
+        """The first wave is nearly the line, so it ranks with the second."""
+        return np.append(1, np.arange(1, self._waves_in_products(reach) + 1).clip(2))
+
+    def across_gaps(self, x: Array) -> tuple[Array, Array, Array]:
+        """Each x as a mixture of two points that have rows beside them: left, right, and the right one's share."""
+        left, right = self.gaps[self.gaps[:, 0].searchsorted(x) - 1].T
+        inside = (left < x) & (x < right)
+        left, right = np.where(inside, left, x), np.where(inside, right, x)
+        return left, right, np.divide(x - left, right - left, out=np.zeros(len(x)), where=inside)
+
+    def far_out(self, x: Array) -> Array:
+        """Whether x is past an end by the width of a gap."""
+        margins = GAP / np.broadcast_to(self.scale.slope(np.array(self.ends)), 2)
+        return (x < self.ends[0] - margins[0]) | (x > self.ends[1] + margins[1])
+
+    def grid(self, points: int) -> Array:
+        return self.scale.from_unit(np.linspace(0, 1, points))
+
+    def _waves_in_products(self, reach: int) -> int:
+        return min(reach, self.terms - 1) if self.terms > 2 else 0  # on two values, the one wave is the line
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A categorical regressor. Its rows hold places among `levels`."""
+
+    name: str
+    key: str
+    levels: tuple[Level, ...]
+
+    def factors(self, chunk: Chunk, reach: int) -> Array:
+        return indicators(chunk[self.key], len(self.levels))
+
+    def factor_orders(self, reach: int) -> Array:
+        return np.ones(len(self.levels), dtype=int)
+
+    def grid(self, points: int) -> Array:
+        return self.typical
+
+    @property
+    def typical(self) -> Array:
+        return np.arange(len(self.levels), dtype=float)
+
+
+Regressor = Axis | Categories
+
+
+def indicators(codes: Array, levels: int) -> Array:
+    return (codes == np.arange(levels)[:, None]).astype(float)
+
+
+def levels_of(rows: Rows, key: str) -> tuple[Level, ...]:
+    count = len(rows.labels[key].levels)
+    if count > min(MOST_LEVELS, max(rows.size / 2, 2)):
+        raise ValueError(
+            f"{key} is read as categories, and has {count:,} of them in {rows.size:,} rows. The most is "
+            f"{MOST_LEVELS:,}, with two rows each on average. If it holds numbers, convert it with pandas.to_numeric."
+        )
+    return plain_levels(rows.labels[key].levels)
+
+
+def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bounds: tuple[float, float]) -> Axis:
+    column = Rows({key: rows.numbers[key]})
+    pilot = column.pilot(key)
+    assert pilot is not None
+    check_range(rows.numbers[key], pilot.least, pilot.most, bounds)
+    values, counts = np.unique(np.concatenate([[pilot.least], pilot.values, [pilot.most]]), return_counts=True)
+    scale = choose_scale(values, *known_or(bounds, (pilot.least, pilot.most)), cutoff)
+    u = scale.to_unit(values)
+    gaps = _gaps(values, scale)
+    if len(gaps) and len(pilot.values) < rows.size:  # the pilot's gaps may hold other rows
+        found = column.gather(lambda chunks: [_within(chunk[key], gaps) for chunk in chunks])
+        gaps = _gaps(np.unique(np.concatenate([values, *(x for part in found for x in part)])), scale)
+    ends = (pilot.least if u[0] > GAP else scale.lower, pilot.most if u[-1] < 1 - GAP else scale.upper)
+    typical = np.unique(pilot.values[(np.array([0.1, 0.5, 0.9]) * len(pilot.values)).astype(int)])
+    return Axis(name, key, basis, scale, min(cutoff, _terms_told_apart(u, counts)), ends, gaps, typical)
+
+
+def _gaps(values: Array, scale: Scale) -> Array:
+    before = np.flatnonzero(np.diff(scale.to_unit(values)) > GAP * (1 + 1e-6))  # so rounding cannot split a lattice
+    return np.column_stack([values[before], values[before + 1]])
+
+
+def _within(x: Array, gaps: Array) -> Array:
+    return np.concatenate([x[(left < x) & (x < right)] for left, right in gaps])
+
+
+def _terms_told_apart(u: Array, counts: Array) -> int:
+    """Nyquist's limit: on a lattice of step h, every cosine past the (1 / h)-th repeats an earlier one.
+
+    The step is the median over rows, so that a few off the lattice do not count. Nor does one crowded value.
+    """
+    apart = np.flatnonzero(np.diff(u) > 1e-7)  # closer values differ by rounding alone
+    rows = np.minimum(np.add.reduceat(counts, np.append(0, apart + 1)), counts.sum() / 20)
+    steps = np.diff(u)[apart]
+    if not len(steps):
+        return 2
+    step = np.quantile(steps, 0.5, weights=rows[1:] + rows[:-1], method="inverted_cdf")
+    return round(1 / float(step)) + 1
+
+
+@compiled
+def _legendre(u: Array, table: Array) -> Array:
+    for i in range(len(u)):
+        s = 2 * u[i] - 1
+        table[0, i], table[1, i], table[2, i] = s, 1.5 * s * s - 0.5, s * (2.5 * s * s - 1.5)
+    return table
+
+
+@compiled
+def _cosines(u: Array, table: Array) -> Array:
+    """Row j becomes √2 cos πju. Taylor's series and Chebyshev's recurrence take a tenth of the time of np.cos."""
+    for i in range(len(u)):
+        angle, ratio = np.pi * (0.5 - u[i]), 1.0
+        for k in range(10, 0, -1):
+            ratio = 1 - ratio * angle * angle * (1 / (2 * k * (2 * k + 1)))
+        table[0, i], table[1, i] = np.sqrt(2), np.sqrt(2) * angle * ratio
+    first = table[1]
+    for j in range(2, len(table)):
+        row, last, before = table[j], table[j - 1], table[j - 2]
+        for i in range(len(u)):
+            row[i] = np.sqrt(2) * first[i] * last[i] - before[i]
+    return table

@@ -1,0 +1,206 @@
+"""The rounds of a fit: add up the equations, weigh each block's priors, solve, and look at the residuals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ..rows import Chunk, Rows
+from .blocks import Block, Controls, Curve, Mean, places
+from .clusters import Clusters
+from .equations import FREE, Equations, sum_of_products
+from .noise import Noise, estimate_noise
+from .passes import subsample, total
+from .priors import Prior, weigh_priors
+from .search import Keys, Search
+
+MOST_ROUNDS, MOST_SWEEPS = 12, 4
+REHEARSAL_ROWS = 1 << 13
+ALIKE = 0.2
+"""Weights or limits whose logs differ by less than this change a fit's variance by a few per cent at most."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The rows, with y standardised, and how they are to be fitted.
+
+    curve   of a lone numeric regressor, which is always kept and has all its terms from the start
+    search  finds the blocks otherwise
+    """
+
+    rows: Rows
+    pilot: Chunk
+    effective_rows: float
+    clusters: Clusters | None
+    controls: Controls
+    curve: Curve | None
+    search: Search | None
+    adaptive: bool
+    cutoff: int
+
+    def next_blocks(self, fitted_rows: Rows, noise: Noise, priors: dict[Keys, Prior]) -> list[Block]:
+        if self.search is not None:
+            return self.search.next_blocks(fitted_rows, noise, priors)
+        assert self.curve is not None
+        return [self.curve]
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """A fit, and what it was made from.
+
+    noise    gave the weights and the limit on residuals
+    effects  each penalised block's design effect
+    excess   the weighted mean of what that limit cut off, which `mean` leaves out
+    largest  the largest residual that the limit was applied to
+    """
+
+    noise: Noise
+    equations: Equations
+    effects: dict[Keys, float]
+    priors: dict[Keys, Prior]
+    mean: Mean
+    excess: float
+    largest: float
+
+
+def fit_in_rounds(problem: Problem) -> Round:
+    """Until another round would have the same blocks, and much the same noise or, for the LASSO, selection."""
+    fitted_rows, noise, priors = _start(problem)
+    last: Round | None = None
+    selections, settled = [], False
+    for _ in range(MOST_ROUNDS):
+        blocks = problem.next_blocks(fitted_rows, noise, priors)
+        effects = _design_effects(problem, blocks, noise)
+        if last is not None and settled and _same_blocks(last, blocks, effects):
+            break
+        last = _fit(problem, blocks, effects, noise, priors)
+        fitted_rows, noise, priors = problem.rows, _noise_about(problem, last.mean), last.priors
+        selections.append({keys: np.flatnonzero(prior.selected).tolist() for keys, prior in priors.items()})
+        settled = _same_noise(problem, last, noise) if problem.adaptive else selections[-1] in selections[:-1]
+    assert last is not None
+    return last
+
+
+def _start(problem: Problem) -> tuple[Rows, Noise, dict[Keys, Prior]]:
+    """From the mean of y. With many rows, the early rounds are rehearsed on a few of them."""
+    rows = problem.rows
+    if rows.size < 8 * REHEARSAL_ROWS or not problem.adaptive:
+        beta = np.zeros(problem.controls.size)
+        beta[0] = np.average(problem.pilot["y"], weights=problem.pilot.get("weights"))
+        return rows, Noise(Mean((problem.controls,), beta)), {}
+    share, few = REHEARSAL_ROWS / rows.size, subsample(rows, REHEARSAL_ROWS)
+    clusters = problem.clusters and Clusters(few)
+    small = replace(
+        problem, rows=few, pilot=few.at(slice(None)), effective_rows=share * problem.effective_rows, clusters=clusters
+    )
+    last = fit_in_rounds(small)
+    priors = {keys: prior.with_more_rows(1 / share) for keys, prior in last.priors.items()}
+    return few, replace(_noise_about(problem, last.mean), limit=np.inf), priors  # rows not yet seen are no outliers
+
+
+def _noise_about(problem: Problem, mean: Mean) -> Noise:
+    if not problem.adaptive:
+        return Noise(mean)
+    return estimate_noise(mean, problem.pilot, problem.rows.size)
+
+
+def _design_effects(problem: Problem, blocks: Sequence[Block], noise: Noise) -> dict[Keys, float]:
+    effects = [1.0] * len(blocks)
+    if problem.clusters is not None:
+        effects = problem.clusters.design_effects(blocks, noise, problem.pilot)
+    return {block.keys: effect for block, effect in zip(blocks, effects, strict=True)}
+
+
+def _same_blocks(last: Round, blocks: Sequence[Block], effects: dict[Keys, float]) -> bool:
+    sizes = {block.keys: block.size for block in last.mean.blocks}
+    nothing_new = all(block.size <= sizes.get(block.keys, 0) for block in blocks)
+    return nothing_new and all(abs(np.log(effect / last.effects[keys])) < ALIKE for keys, effect in effects.items())
+
+
+def _same_noise(problem: Problem, last: Round, noise: Noise) -> bool:
+    same_weights = np.std(np.log(noise.precisions(problem.pilot) / last.noise.precisions(problem.pilot))) < ALIKE
+    nothing_cut = last.largest < min(noise.limit, last.noise.limit)
+    return bool(same_weights and (nothing_cut or abs(np.log(last.noise.limit / noise.limit)) < ALIKE))
+
+
+def _fit(
+    problem: Problem, blocks: Sequence[Block], effects: dict[Keys, float], noise: Noise, earlier: dict[Keys, Prior]
+) -> Round:
+    equations, loadings, excess, largest = _add_up(problem.rows, (problem.controls, *blocks), noise)
+    priors = _choose_priors(problem, equations, loadings, effects, earlier)
+    equations = equations.among([problem.controls, *(block for block in blocks if block.keys in priors)])
+    beta = equations.solve(stacked(equations.blocks, {keys: prior.variances for keys, prior in priors.items()}))
+    return Round(noise, equations, effects, priors, Mean(equations.blocks, beta), excess, largest)
+
+
+def _add_up(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float]:
+    """One pass: the equations, each term's loading (see `post_lasso`), the mean excess and the largest residual."""
+    size, largest = sum(block.size for block in blocks), []
+
+    def add(chunk: Chunk) -> Array:
+        weights, residuals, excess = noise.split(chunk)
+        largest.append(noise.largest(chunk, weights, residuals + excess))
+        pulls = weights * residuals
+        squares = np.hstack([block.sums(chunk, pulls**2) for block in blocks])
+        products = sum_of_products(blocks, chunk, chunk["y"] - excess, weights)
+        return np.concatenate([[weights @ excess, pulls @ residuals], squares.ravel(), products.ravel()])
+
+    totals = total(rows, [*noise.keys, *(key for block in blocks for key in block.keys)], add)
+    (excess, noise_sum), first, second, products = np.split(totals, [2, 2 + size, 2 + 2 * size])
+    weight = products[size + 2]
+    equations = Equations(blocks, products.reshape(size + 1, size + 1) / weight)
+    means = equations.gram[0]
+    score_variances = (second - 2 * means * first + means**2 * first[0]) / weight**2
+    if_noise_were_even = (np.diag(equations.gram) - means**2) * noise_sum / weight
+    loadings = np.divide(score_variances, if_noise_were_even, out=np.zeros(size), where=if_noise_were_even > 0)
+    return equations, loadings, excess / weight, max(largest)
+
+
+def _choose_priors(
+    problem: Problem, equations: Equations, loadings: Array, effects: dict[Keys, float], earlier: dict[Keys, Prior]
+) -> dict[Keys, Prior]:
+    """The priors of the blocks to keep. Each is weighed in turn, given the others, until the same ones are kept."""
+    priors = dict(earlier)
+    variances = stacked(equations.blocks, {keys: prior.variances for keys, prior in priors.items()})
+    for sweep in range(MOST_SWEEPS if len(equations.blocks) > 2 else 1):
+        before = set(priors)
+        for block, place in zip(equations.blocks[1:], places(equations.blocks)[1:], strict=True):
+            products, effect = equations.partial(place, variances), effects[block.keys]
+            prior = _weigh(problem, block, products, loadings[place] * effect, effect)
+            kept = [other for other in equations.blocks[1:] if other.keys in priors]
+            if _earns_its_place(problem, block, prior, kept):
+                priors[block.keys], variances[place] = prior, prior.variances
+            else:
+                priors.pop(block.keys, None)
+                variances[place] = 0
+        if set(priors) == before and (sweep or not priors):
+            break
+    return priors
+
+
+def _weigh(problem: Problem, block: Block, products: Array, loadings: Array, effect: float) -> Prior:
+    if products[0, 0] <= 1e-20:  # nothing is left to explain
+        return Prior(np.zeros(block.size), np.zeros(block.size), np.zeros(block.size, dtype=bool), 0.0)
+    loadings[: block.first_selectable] = 0
+    rows = max((problem.effective_rows - problem.controls.size) / effect, 1)
+    choices = problem.cutoff * (1 if problem.search is None else len(problem.search.regressors))
+    prior = weigh_priors(block, products, loadings, rows, choices)
+    return prior if problem.adaptive else replace(prior, variances=FREE * prior.selected)
+
+
+def _earns_its_place(problem: Problem, block: Block, prior: Prior, kept: Sequence[Block]) -> bool:
+    if problem.search is None:
+        return True
+    return prior.gain > problem.search.price(block, kept) if problem.adaptive else bool(prior.selected.any())
+
+
+def stacked(blocks: Sequence[Block], variances: dict[Keys, Array]) -> Array:
+    """One prior for all terms: the controls are free, and terms that `variances` does not reach are left out."""
+    prior = np.zeros(sum(block.size for block in blocks))
+    prior[: blocks[0].size] = FREE
+    for block, place in zip(blocks[1:], places(blocks)[1:], strict=True):
+        known = variances.get(block.keys, prior[:0])[: block.size]
+        prior[place][: len(known)] = known
+    return prior

@@ -1,0 +1,124 @@
+"""Users' tables of regressors and controls, as named columns of numbers or of labels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...numerics.checks import Array, suggestion
+from ..inputs import NanPolicy, as_numbers, clean_rows
+from ..rows import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table: TypeAlias = "pd.DataFrame | Mapping[str, ArrayLike] | ArrayLike"
+"""A DataFrame, a dict of columns, a matrix, or one column."""
+Level = str | float
+
+MOST_REGRESSORS = 5_000
+MOST_COPIED = 1 << 24
+"""A matrix of up to so many values is copied into whole columns, which are much quicker to read again and again."""
+LONE = "x"
+"""The name and key of a regressor that came as a bare column."""
+
+
+def has_names(table: Any) -> bool:
+    return isinstance(table, Mapping) or hasattr(table, "columns")
+
+
+def is_table(values: Any) -> bool:
+    """As opposed to one bare column, which may come as a matrix of one row or one column."""
+    if has_names(values):
+        return True
+    try:
+        return len(shape := np.shape(values)) == 2 and min(shape) > 1
+    except ValueError:  # ragged, which `as_numbers` will say
+        return False
+
+
+def named_columns(argument: str, table: Any, prefix: str) -> dict[str, Any]:
+    """A matrix's columns are called prefix0, prefix1, …"""
+    if has_names(table):
+        names = list(getattr(table, "columns", table))
+        name, count = max(Counter(map(str, names)).items(), key=lambda item: item[1], default=("", 0))
+        if count != 1:
+            raise ValueError(f"{argument} has {count} columns" + (f" called {name!r}. Rename them." if count else "."))
+        return {str(name): table[name] for name in names}
+    if np.ndim(table) == 1:
+        return {f"{prefix}0" if getattr(table, "name", None) is None else str(table.name): table}
+    if np.ndim(table) != 2:
+        raise ValueError(f"{argument} must be a table or one column, but has shape {np.shape(table)}.")
+    columns = np.asanyarray(table).T
+    if columns.size <= MOST_COPIED:
+        columns = columns.astype(columns.dtype, order="C", copy=False)
+    return {f"{prefix}{j}": column for j, column in enumerate(columns)}
+
+
+def read_tables(
+    x: Any, y: ArrayLike, controls: "Table | None", weights: Any, clusters: Any, nan_policy: NanPolicy
+) -> tuple[Rows, dict[str, str], dict[str, str]]:
+    """The clean rows, and the names of the regressors and of the controls, by their keys in those rows."""
+    regressors = named_columns("x", x, "x") if is_table(x) else {}
+    linear = {} if controls is None else named_columns("controls", controls, "control")
+    if len(regressors) > MOST_REGRESSORS:
+        raise ValueError(f"x has {len(regressors):,} columns, and a regression takes at most {MOST_REGRESSORS:,}.")
+    if both := [name for name in regressors if name in linear]:
+        raise ValueError(f"{both[0]!r} is both a regressor and a control. Leave it out of one.")
+    x_names = {f"column {name!r}": name for name in regressors} or {LONE: LONE}
+    control_names = {f"control {name!r}": name for name in linear}
+    columns = {
+        key: (regressors | linear)[name] for key, name in ((x_names if regressors else {}) | control_names).items()
+    }
+    labels = {key: column for key, column in columns.items() if _is_categorical(column)}
+    numbers = ({} if regressors else {LONE: x}) | {key: columns[key] for key in columns if key not in labels} | {"y": y}
+    labels |= {} if clusters is None else {"clusters": clusters}
+    return clean_rows(numbers, nan_policy, weights, labels), x_names, control_names
+
+
+def _is_categorical(column: Any) -> bool:
+    if str(getattr(column, "dtype", "")) == "category":
+        return True
+    values = np.asarray(column)
+    return values.dtype.kind in "US" or (values.dtype == object and any(isinstance(v, str) for v in values.flat))
+
+
+def columns_called(argument: str, table: Any, names: Sequence[str], wanted: Sequence[str]) -> dict[str, Any]:
+    """The `wanted` columns of new rows: by name, or by their place among `names` if the table has no names."""
+    if has_names(table):
+        columns = named_columns(argument, table, "")
+        if absent := [name for name in wanted if name not in columns]:
+            raise ValueError(f"{argument} has no column {absent[0]!r}.{suggestion(absent[0], columns)}")
+    else:
+        matrix = np.asanyarray(table).reshape(-1, 1) if len(names) == 1 else np.atleast_2d(table)
+        if matrix.shape[1:] != (len(names),):
+            raise ValueError(f"{argument} must be a table of {len(names):,} columns, but has shape {np.shape(table)}.")
+        columns = dict(zip(names, matrix.T, strict=True))
+    return columns
+
+
+def encoded(name: str, column: Any, levels: Sequence[Level] | None) -> Array:
+    """New values as floats: the numbers themselves, or places among `levels`. A missing one is NaN."""
+    if np.size(column) == 0:
+        return np.empty(0)
+    if levels is None:
+        return (
+            as_numbers(name, column).astype(float, copy=False) if np.ndim(column) else as_numbers(name, [column]) * 1.0
+        )
+    import pandas as pd  # slow to import, and most fits have no labels
+
+    codes, found = pd.Series(column).factorize()
+    places = {level: place for place, level in enumerate(levels)}
+    if unknown := [level for level in plain_levels(found) if level not in places]:
+        raise ValueError(f"{name} holds {unknown[0]!r}, a category that the fitted rows did not have.")
+    return np.array([*(places[level] for level in plain_levels(found)), np.nan])[codes]
+
+
+def plain_levels(levels: Any) -> tuple[Level, ...]:
+    """Numbers and text, which a saved fit can hold. Anything else, such as an interval, becomes its text."""
+    plain = (
+        level.item() if isinstance(level, np.number | np.bool_ | np.str_) else level for level in np.asarray(levels)
+    )
+    return tuple(level if isinstance(level, str | int | float) else str(level) for level in plain)

@@ -1,0 +1,142 @@
+"""Controls, clusters and bands, against statsmodels and against the truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from replication import estimate_regression
+from replication.applied.inference.bands import NoBandError
+from replication.applied.regression import passes
+
+AT = np.linspace(0.02, 0.98, 49)
+
+
+def survey(rng, size=4000, villages=80):
+    village = rng.integers(0, villages, size)
+    table = pd.DataFrame({"x": rng.random(size), "village": [f"v{i}" for i in village], "w": rng.uniform(1, 5, size)})
+    table["age"] = 40 + 10 * table.x + 9 * rng.normal(size=size)
+    table["rain"] = rng.normal(size=villages)[village]
+    table["region"] = rng.choice(["north", "south", "west"], size, p=[0.5, 0.3, 0.2])
+    noise = rng.normal(size=villages)[village] + rng.normal(size=size)
+    return table.assign(y=2 * table.x + 0.1 * table.age + table.rain + (table.region == "west") + noise)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("clustered", [False, True])
+def test_a_linear_truth_gives_the_coefficients_and_robust_errors_of_least_squares(clustered, weighted, rng):
+    table = survey(rng)
+    weights, clusters = table.w if weighted else None, table.village if clustered else None
+    controls = table[["region", "age", "rain"]]
+    fit = estimate_regression(table.x, table.y, weights=weights, controls=controls, clusters=clusters)
+    robust = (
+        {"cov_type": "cluster", "cov_kwds": {"groups": table.village.factorize()[0]}}
+        if clustered
+        else {"cov_type": "HC1"}
+    )
+    ols = smf.wls("y ~ region + age + rain + x", table, weights=table.w if weighted else 1).fit(**robust)
+    effects = fit.control_effects()
+    assert effects.control.tolist() == ["region[south]", "region[west]", "age", "rain"]
+    assert (np.abs(effects.estimate - ols.params.to_numpy()[1:5]) < 0.25 * ols.bse.to_numpy()[1:5]).all()
+    np.testing.assert_allclose(effects.std_error, ols.bse[1:5], rtol=0.03)
+    at_means = np.average(ols.model.exog, axis=0, weights=weights)
+    at_means[-1] = 0.5
+    assert fit.predict(0.5) == pytest.approx(ols.params @ at_means, abs=0.05)
+    assert fit.slope(0.5) == pytest.approx(ols.params["x"], rel=0.15)
+
+
+def test_controls_undo_confounding(rng):
+    x = rng.random(5000)
+    ability = np.sin(8 * x) + 0.5 * rng.normal(size=5000)
+    y = x**2 + 2 * ability + 0.3 * rng.normal(size=5000)
+    fit = estimate_regression(x, y, controls={"ability": ability})
+    assert np.abs(fit.predict(AT) - AT**2 - 2 * ability.mean()).max() < 0.05
+    assert fit.control_effects().estimate[0] == pytest.approx(2, abs=0.03)
+    assert np.abs(fit.data.bin_heights - fit.predict(fit.bin_centres)).max() < 0.12
+    assert np.abs(estimate_regression(x, y).predict(AT) - AT**2).max() > 1
+
+
+@pytest.mark.parametrize(
+    ("controls", "message"),
+    [
+        (lambda t: t[["age"]].assign(one=1), "control 'one' is constant"),
+        (lambda t: t[["age"]].assign(months=12 * t.age), "control 'months' is a combination"),
+        (lambda t: {"square": t.x**2}, "control 'square' is a combination .* a cubic in x"),
+        (lambda t: t[["village", "rain"]], "control 'rain' is a combination"),
+        (lambda t: t[["age", "age"]], "2 columns called 'age'"),
+        (lambda t: t[["age"]].astype(str), "control 'age' is read as categories"),
+        (lambda t: t[["region"]].mask(t.x < 0.1), "control 'region' has .* missing"),
+        (lambda t: t[["age"]][::-1], "different pandas indexes"),
+    ],
+)
+def test_bad_controls_are_named(controls, message, rng):
+    table = survey(rng, 400, 20)
+    with pytest.raises(ValueError, match=message):
+        estimate_regression(table.x, table.y, controls=controls(table))
+
+
+def test_clusters_are_summed_whole_however_the_rows_are_split(monkeypatch, rng):
+    table = survey(rng, 1000, 12)
+    whole = estimate_regression(table.x, table.y, clusters=table.village).band(AT)
+    monkeypatch.setattr(passes, "MOST_VALUES", 1)
+    monkeypatch.setattr(passes, "FEWEST_ROWS", 37)
+    np.testing.assert_allclose(estimate_regression(table.x, table.y, clusters=table.village).band(AT), whole)
+
+
+def test_repeated_rows_with_their_clusters_give_about_the_fit_of_the_rows_alone(rng):
+    x = rng.random(300)
+    y = np.sin(6 * x) + rng.normal(size=300)
+    alone, ids = estimate_regression(x, y).band(AT), np.repeat(np.arange(300), 20)
+    clustered = estimate_regression(x[ids], y[ids], clusters=ids).band(AT)
+    assert np.abs(clustered.estimate - alone.estimate).max() < 0.1
+    assert np.mean(clustered.upper - clustered.lower) == pytest.approx(np.mean(alone.upper - alone.lower), rel=0.15)
+    assert np.abs(estimate_regression(x[ids], y[ids]).predict(AT) - alone.estimate).max() > 0.5
+
+
+def test_few_clusters_give_a_fit_but_no_band(rng):
+    table = survey(rng, 500, 6)
+    fit = estimate_regression(table.x, table.y, controls=table[["age"]], clusters=table.village)
+    for refused in (fit.band, fit.control_effects):
+        with pytest.raises(NoBandError, match="at least 10 clusters"):
+            refused()
+    assert "at least 10 clusters" in fit.summary()
+    assert not fit.plot().collections
+    assert [list(table) for table in fit.tables().values()] == [["x", "mean", "slope"], ["control", "estimate"]]
+
+
+@pytest.mark.parametrize("kind", ["fanning", "weighted", "clustered"])
+def test_bands_and_intervals_cover(kind, rng):
+    """Of 60 bands at 95%, more than 8 miss once in 350 tries."""
+    misses, pointwise = np.zeros(2), []
+    for _ in range(60):
+        x, ids = rng.random(1000), np.arange(1000) // 10
+        noise = {"fanning": 0.1 + x, "weighted": 0.5, "clustered": 0.3}[kind] * rng.normal(size=1000)
+        options = {"weights": rng.lognormal(size=1000)} if kind == "weighted" else {}
+        if kind == "clustered":
+            x, noise, options = x[ids], noise + 0.3 * rng.normal(size=100)[ids], {"clusters": ids}
+        control = np.cos(9 * x) + rng.normal(size=1000) / 2
+        fit = estimate_regression(x, np.sin(5 * x) + control - control.mean() + noise, controls=control, **options)
+        level = np.average(control, weights=options.get("weights")) - control.mean()
+        band, slopes, effect = fit.band(AT), fit.band(AT, uniform=False, slope=True), fit.control_effects()
+        misses += (
+            not (level + np.sin(5 * AT) - band.lower).between(0, band.upper - band.lower).all(),
+            not effect.lower[0] < 1 < effect.upper[0],
+        )
+        pointwise.append(np.mean((slopes.lower < 5 * np.cos(5 * AT)) & (5 * np.cos(5 * AT) < slopes.upper)))
+    assert misses.max() <= 8
+    assert 0.92 < np.mean(pointwise) < 0.995
+
+
+def test_a_band_keeps_the_order_of_its_points_and_does_not_depend_on_them(rng):
+    x = rng.random(500)
+    fit = estimate_regression(x, x**2 + rng.normal(size=500))
+    band = fit.band(AT)
+    assert list(band) == ["x", "estimate", "lower", "upper"]
+    np.testing.assert_allclose(fit.band(AT[[30, 2]]), band.iloc[[30, 2]])
+    np.testing.assert_array_equal(band.estimate, fit.predict(AT))
+    for narrower in (fit.band(AT, uniform=False), fit.band(AT, 0.8)):
+        assert ((band.lower < narrower.lower) & (narrower.upper < band.upper)).all()
+    assert fit.band([np.nan]).isna().all(axis=None)
+    with pytest.raises(ValueError, match="level must be"):
+        fit.band(AT, 95)
+    assert [len(fit.plot(band=shown).collections) for shown in (True, False)] == [1, 0]
