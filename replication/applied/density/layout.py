@@ -1,6 +1,5 @@
 """From a tally to weighted points on [0, 1] (ours). Groups can share a `Layout`, and be laid out on it one by one."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -116,7 +115,7 @@ def choose_layout(
     if (ties := layout.continuous_part(tally)) is None:
         return layout, None
     least, most = float(ties.tally.values[0]), float(ties.tally.values[-1])
-    below, above = (rounding / 2 if rounding else _margin(ties.tally, end) for end in (1, -1))
+    below, above = (rounding / 2, rounding / 2) if rounding else _margins(ties)
     walls = np.append(atoms, 0.0)  # data that stop at zero, or at an atom, are taken to be bounded by it
     guess = walls[walls <= least].max(initial=least - below), walls[walls >= most].min(initial=most + above)
     lower, upper = known_or(bounds, guess)
@@ -126,10 +125,20 @@ def choose_layout(
     return replace(layout, scale=scale, terms_needed=terms_to_follow(quantiles, scale)), ties
 
 
-def _margin(tally: Tally, inwards: int) -> float:
-    """How far past an end the next draw could fall: the mean outer gap, or half a step past a repeated value."""
-    gaps = np.abs(np.diff(tally.values[::inwards][:4]))
-    return math.fsum(gaps) / len(gaps) if tally.rows[::inwards][0] == 1 else float(gaps.min()) / 2
+def _margins(ties: Ties) -> Array:
+    """How far below and above the data new draws could fall.
+
+    At a sharp edge that is the mean outer gap, or half a step past a repeated value. Where the outer eight draws
+    lie much further apart than the middle half, the tail is thinning, and the margin grows to their length.
+    """
+    values, rows = ties.tally.values, ties.tally.rows
+    gaps = np.array([np.diff(values[:4]), np.diff(values[-4:])])
+    at_edge = np.where(rows[[0, -1]] == 1, gaps.mean(axis=1), gaps.min(axis=1) / 2)
+    ranks = np.cumsum(rows)
+    share = min(8 * ties.mean_copies / ranks[-1], 0.25)
+    low, first, third, high = values[np.searchsorted(ranks, ranks[-1] * np.array([share, 0.25, 0.75, 1 - share]))]
+    outer, as_in_the_middle = np.array([low - values[0], values[-1] - high]), 2 * share * (third - first)
+    return np.maximum(at_edge, np.minimum(outer, 2 * (outer - 1.5 * as_in_the_middle)))
 
 
 def _spread(heaps: Heaps, scale: Scale, grid: Array) -> Array:
