@@ -48,10 +48,15 @@ class Piecewise:
         """The inverse of `integral`, for a density."""
         return elementwise(_invert, q, *self.quantile_tables)
 
+    @property
+    def unresolved(self) -> Array:
+        """Marks the cells, at jumps and poles, that floating point could not halve further."""
+        return np.diff(self.edges) < 2e-14 * self.edges[1:] + 2e-150
+
     def lowest(self) -> tuple[float, float]:
-        """Where the function is least, and its value there."""
+        """Where the function is least, and its value there. The polynomial across a jump is no part of it."""
         floors = self.polynomials[:, 0] - np.abs(self.polynomials[:, 1:]).sum(axis=1)
-        cells = np.flatnonzero(floors <= self.polynomials[:, 0].min())
+        cells = np.flatnonzero(~self.unresolved & (floors <= self.polynomials[~self.unresolved, 0].min()))
         left, right = np.full(len(cells), -1.0), np.ones(len(cells))
         for _ in range(6):  # zoom in on the least of 33 points in each cell that could hold the minimum
             s = points_in_cells(left, right, np.linspace(-1, 1, 33))

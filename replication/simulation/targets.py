@@ -133,10 +133,8 @@ def closed_form(
             curve = approximate(lambda u: pdf(lower + length * u) * (length / (above - below)), edges)
     except ValueError as error:
         raise ValueError(f"The target {name} cannot be used: {error}.") from None
-    # Cells that floating point cannot halve further are unresolved, and must not matter to the ISE.
-    widths = np.diff(curve.edges)
-    unresolved = widths < 2e-14 * curve.edges[1:] + 2e-150
-    if (curve.polynomials[:, 0] ** 2 * widths)[unresolved].sum() > 1e-7:
+    # What could not be resolved must not matter to the ISE.
+    if (curve.polynomials[:, 0] ** 2 * np.diff(curve.edges))[curve.unresolved].sum() > 1e-7:
         raise ValueError(
             f"The target {name} has too steep a pole: its square has no finite integral, or none that "
             "floating point can reach, so the ISE cannot be measured."

@@ -90,3 +90,7 @@ def test_random_members_follow_their_envelope_and_seed():
 def test_bad_targets_name_their_cause(target, message):
     with pytest.raises(ValueError, match=message):
         get_target(target)
+
+
+def test_the_least_value_ignores_the_overshoot_at_a_jump():
+    assert get_target("steps").curve.lowest()[1] == pytest.approx(0.6)
