@@ -27,6 +27,10 @@ SPOT_CHECK = 32
 Simulate = Callable[[list[Block]], Iterable[tuple[Block, Array]]]
 
 
+class OtherStudy(ValueError):
+    """The checkpoint is sound, but its results are not those of this design under this code."""
+
+
 class Checkpoint:
     def __init__(self, path: Path, design: Design) -> None:
         self.path, self.design, self.fingerprint = path, design, _fingerprint_of(design)
@@ -86,8 +90,8 @@ class Checkpoint:
         (stored,) = self.database.execute(query, block).fetchone()
         return np.frombuffer(stored, "<f8").reshape(self.design.shape(block))
 
-    def _refusal(self, cause: str) -> ValueError:
-        return ValueError(
+    def _refusal(self, cause: str) -> OtherStudy:
+        return OtherStudy(
             f"checkpoint {self.path} belongs to another study: {cause}. Name a new file, or delete that one."
         )
 

@@ -38,6 +38,12 @@ def fingerprint(things: object, trial: Callable[[], object] | None = None) -> st
 class _Describer(pickle.Pickler):
     """Pickle stores functions, classes and modules by name. This writes out what is in a user's, never to be loaded."""
 
+    def persistent_id(self, thing: Any) -> Any:
+        """The order of a set, and which equal strings are one object, differ from one process to the next."""
+        if type(thing) in (set, frozenset) and all(type(item) is str for item in thing):
+            return sorted(thing)
+        return ascii(thing).encode() if type(thing) is str else None
+
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):
             content: Any = thing.co_code, thing.co_consts, thing.co_names

@@ -193,3 +193,15 @@ def test_a_later_format_is_refused(tmp_path):
         database.execute("UPDATE study SET identity = ?", (json.dumps({"format_version": 99}),))
     with pytest.raises(ValueError, match="Upgrade"):
         run_study(**SMALL, checkpoint=tmp_path / "a.sqlite")
+
+
+def test_a_fingerprint_is_the_same_in_every_process(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def rule(e):\n    return e.theta * (e.basis.name in {'cosine', 'haar', 'fourier'})"
+    )
+    script = "import mine; from replication.simulation.fingerprint import fingerprint; print(fingerprint(mine.rule))"
+    digests = {  # the first compiles the file, and the others read its cached bytecode
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "123"
+    }
+    assert len(digests) == 1
