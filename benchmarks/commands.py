@@ -14,15 +14,6 @@ import pandas as pd
 from .timing import print_table, seconds
 
 FIRST_FIT = "from replication import estimate_density; estimate_density(range(99)).pdf(1)"
-BARE_KERNELS = """
-import nbclient, nbformat.v4 as nb
-from multiprocessing.pool import ThreadPool
-from replication.runs.notebooks import PrivateKernel
-def start(_):
-    notebook = nb.new_notebook(cells=[nb.new_code_cell("import replication.notebook")])
-    nbclient.execute(notebook, kernel_manager_class=PrivateKernel, shutdown_kernel="immediate")
-ThreadPool(2).map(start, range(5), 1)
-"""
 
 
 def main() -> None:
@@ -44,7 +35,7 @@ def main() -> None:
             "`fit`, 10⁶ rows of Parquet": f"{command} fit big.parquet --column a".split(),
             "`fit --response`, 10⁶ rows of CSV": f"{command} fit big.csv --column a --response b".split(),
             "`replicate`": f"{command} replicate".split(),
-            "five kernels that only import the library": ["-c", BARE_KERNELS],
+            "`replicate --only 05`": f"{command} replicate --only 05".split(),
             "`extensions`": f"{command} extensions".split(),
         }
 

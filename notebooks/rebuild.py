@@ -8,7 +8,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from replication.runs.contents import chosen, notebooks
-from replication.runs.notebooks import PrivateKernel
+from replication.runs.kernels import PrivateKernel
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 WIDGET = "application/vnd.jupyter.widget-view+json"

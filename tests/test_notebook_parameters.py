@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from replication.runs.notebooks import PrivateKernel
+from replication.runs.kernels import PrivateKernel
 
 CELLS = jupytext.read(Path(__file__).parent.parent / "notebooks" / "05_mise_study.py").cells
 IMPORTS, PARAMETERS, SETUP, *REST = (cell.source for cell in CELLS if cell.cell_type == "code")

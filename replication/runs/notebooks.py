@@ -2,45 +2,19 @@
 
 import os
 import re
-import sys
-import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from . import scripts
+from .kernels import PrivateKernel
 from .run_folder import RunFolder
-
-LONGEST_TMPDIR = 75
-"""A socket's whole path must fit in 103 bytes on macOS, and ours add 21 to the temporary folder's."""
-
-KERNEL_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",  # the kernels fill the cores, so its threads would only spin
-    "TQDM_DISABLE": "1",  # progress bars do not belong in a saved notebook
-}
-
-
-class PrivateKernel(AsyncKernelManager):
-    """A kernel of this very Python, reached through socket files: no port is opened, and two runs cannot collide."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        if os.name == "posix":
-            is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TMPDIR
-            self._sockets = tempfile.TemporaryDirectory(dir=None if is_short else "/tmp")
-            self.transport, self.ip = "ipc", str(Path(self._sockets.name) / "kernel")
-
-    @property
-    def kernel_spec(self) -> KernelSpec:
-        """Not looked up by name, since a user-level kernel named python3 can win over this environment's."""
-        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        return KernelSpec(argv=command, env=KERNEL_ENVIRONMENT, language="python")
 
 
 def declared_parameters(notebook: Path) -> list[str]:
@@ -48,33 +22,37 @@ def declared_parameters(notebook: Path) -> list[str]:
 
 
 def execute_all(notebooks: list[Path], parameters: dict[str, Any], folder: RunFolder) -> Iterator[str]:
-    """Run the notebooks side by side, each with the parameters it declares. Yields their names as they finish."""
+    """Run the notebooks side by side, each with the parameters it declares. Yields their names as they finish.
+
+    Each core has one kernel for all its notebooks, since starting one takes longer than most notebooks do.
+    """
     (folder.staging / "notebooks").mkdir()
+    cores, idle = min(os.cpu_count() or 1, len(notebooks)), SimpleQueue[PrivateKernel]()
 
     def execute(notebook: Path) -> str:
-        declared = declared_parameters(notebook)
+        declared, kernel = declared_parameters(notebook), idle.get()
+        own = {name: value for name, value in parameters.items() if name in declared}
         with folder.timing(notebook.stem):
-            _execute(
-                notebook,
-                folder.staging / "notebooks" / notebook.name,
-                {name: value for name, value in parameters.items() if name in declared},
-            )
+            _execute(notebook, folder.staging / "notebooks" / notebook.name, own, kernel)
+        kernel.clear()
+        idle.put(kernel)
         return notebook.stem
 
-    # The threads only wait on kernels. The last notebooks are the slowest, so they start first.
-    with ThreadPool(max(os.cpu_count() or 1, 2)) as pool:
-        yield from pool.imap_unordered(execute, reversed(notebooks))
+    with ExitStack() as stack:
+        for _ in range(cores):
+            idle.put(stack.enter_context(closing(PrivateKernel())))
+        # The threads only wait on kernels. The last notebooks are the slowest, so they start first.
+        yield from stack.enter_context(ThreadPool(cores)).imap_unordered(execute, reversed(notebooks))
 
 
-def _execute(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
+def _execute(notebook: Path, output: Path, parameters: dict[str, Any], kernel: PrivateKernel) -> None:
     try:
         papermill.execute_notebook(
             _literal(notebook),
             _literal(output),
             parameters,
             kernel_name="python3",
-            kernel_manager_class=PrivateKernel,
-            shutdown_kernel="immediate",
+            km=kernel,
             progress_bar=False,
             request_save_on_cell_execute=False,
         )

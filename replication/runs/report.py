@@ -23,7 +23,10 @@ def write_report(folder: Path, verdict: Verdict, parameters: Settings) -> None:
     executed = {source: folder / "notebooks" / source.name for source in contents.notebooks()}
     present = [_chapter(source, path, parameters) for source, path in executed.items() if path.exists()]
     links = {link for chapter in present for link in re.findall(r'href="#([^"]+)"', chapter["body"])}
-    absent = [_absent(source, links) for source, path in executed.items() if not path.exists()]
+    linked = {link.partition("--")[0] for link in links}
+    absent = [
+        _absent(source, links) for source, path in executed.items() if source.stem in linked and not path.exists()
+    ]
     figure = folder / MAIN_FIGURE
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "templates"), autoescape=True)
     page = templates.get_template("report.html").render(
@@ -31,7 +34,7 @@ def write_report(folder: Path, verdict: Verdict, parameters: Settings) -> None:
         figure=base64.b64encode(figure.read_bytes()).decode() if figure.exists() else None,
         parameters=parameters.to_yaml(),
         chapters=present,
-        absent=[notebook for notebook in absent if notebook["anchors"]],
+        absent=absent,
         code_style=Markup("\n".join(HtmlFormatter(style="friendly").get_token_style_defs(".highlight"))),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")

@@ -38,6 +38,16 @@ def test_the_folder_holds_every_exhibit_with_its_checksum(folder):
     assert not (folder / ".unfinished").exists()
 
 
+def test_notebooks_that_share_a_kernel_print_what_they_print_alone(folder, root):
+    def printed(path):
+        outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", ())]
+        return "".join(output.get("text") or output.data["text/plain"] for output in outputs)
+
+    for path in folder.glob("notebooks/*.ipynb"):
+        assert printed(path) == printed(root / "notebooks" / path.name)
+        assert next(cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code").execution_count == 1
+
+
 def test_the_summary_is_the_mean_of_every_replications_ise(folder):
     ise, mise = (pd.read_csv(folder / "tables" / f"{name}.csv") for name in ("ise", "mise"))
     assert len(ise) == 8000
