@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from replication.runs import commands
+from replication.runs.extension_parameters import BookParameters
+from replication.series.rule_catalogue import RULES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -86,6 +88,11 @@ def test_only_set_up_commands_are_left_to_other_checks():
     """`make test-install` runs pip's. The conda route needs conda."""
     others = [line for line in COMMANDS if not line.startswith(("make", "minimax-series", "papermill"))]
     assert others == ["conda activate minimax-series", "conda env create -f environment.yml", "pip install ."]
+
+
+def test_every_parameter_and_rule_is_described():
+    page = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8")
+    assert not [name for name in [*BookParameters.names(), *RULES] if not re.search(rf"`{name}[`(]", page)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..files.data_files import read_columns
+from ..simulation.checkpoint import OtherStudy
 from ..simulation.study import run_study
 from . import contents
 from .extension_parameters import BookParameters, ExtensionParameters
@@ -61,8 +63,15 @@ def _run(among: list[Path], only: Sequence[str], parameters: Settings, label: st
 def _study(parameters: Parameters, checkpoint: str, folder: RunFolder) -> Verdict:
     sizes = ", ".join(f"{n:,}" for n in parameters.sample_sizes)
     print(f"Simulating {parameters.replications:,} replications at n = {sizes}", flush=True)
+    simulate = partial(run_study, **parameters.study_arguments(), checkpoint=checkpoint)
     with folder.timing("study"):
-        return judge(run_study(**parameters.study_arguments(), checkpoint=checkpoint))
+        try:
+            study = simulate()
+        except OtherStudy:
+            print("The code or its data have changed since the unfinished run, so the study starts afresh.", flush=True)
+            Path(checkpoint).unlink()
+            study = simulate()
+    return judge(study)
 
 
 def _check_needs(notebooks: list[Path], parameters: Settings) -> None:

@@ -101,8 +101,26 @@ def test_an_error_in_a_users_file_shows_its_line_and_none_of_ours(setting, code,
     assert all("mine.py" in line for line in output.splitlines() if line.startswith("  File"))
 
 
+def test_an_interrupted_run_starts_afresh_once_its_rules_data_file_is_edited(write, command, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def replicate(folder):
+        return command("replicate", "--set", f"rules=code/mine.py:part {SMALL}", "--out", folder)
+
+    write("mine.py", "import numpy\ndef part(estimates):\n    return numpy.loadtxt('code/share') * estimates.theta")
+    write("share", "0.5")
+    with monkeypatch.context() as patch:
+        patch.setattr(commands, "execute_all", interrupt)
+        assert replicate("resumed")[0] == 130
+    write("share", "0.9")
+    (_, resumed), (_, fresh) = replicate("resumed"), replicate("fresh")
+    assert "starts afresh" in resumed
+    assert resumed.split("\n\n")[1] == fresh.split("\n\n")[1]
+
+
 def test_a_fault_of_ours_is_not_taken_for_a_mismatch(command, monkeypatch):
-    monkeypatch.setattr(commands, "run_study", None)
-    status, output = command("replicate")
+    monkeypatch.setattr(commands, "judge", None)
+    status, output = command("replicate", "--set", SMALL)
     assert status == 3
     assert "Traceback" in output
