@@ -15,10 +15,9 @@ from .histogram import Histogram, Slots, ratio
 
 DRAWS = 1999
 """So the least p-value is 0.0005, and one near 0.05 has a simulation error of 0.005."""
-SEED = 0
 MOST_CLASSES = 128
 ROWS_PER_CLASS = 10
-"""Effective rows of the smallest group. With fewer, its counts would be too far from normal."""
+"""Effective rows of the smallest group. With fewer, the weight of a class's rows would be too rough."""
 MOST_COSINES = 16
 """Finer detail is left to the runs."""
 MOST_BLOCKS = 1024
@@ -33,12 +32,13 @@ def p_value_of_equality(slotted: Rows, slots: Slots, histograms: list[Histogram]
     if members.shape[1] < 2:
         return 1.0
     shares, null = np.array([histogram.masses for histogram in histograms]) @ members, pooled @ members
-    generator = np.random.default_rng(SEED)
+    # The data seed the draws: one fixed seed would repeat its simulation error in every test, and bias the size.
+    generator = np.random.default_rng(shares.astype(np.float32).view(np.uint32).ravel())
     if "clusters" in slotted.labels:
         noise = _flipped_clusters(slotted, members, totals, generator)
     else:
         squares = np.array([histogram.squares for histogram in histograms]) @ members
-        noise = _normal_noise(shares, squares, null, generator)
+        noise = _recounted(shares, squares, null, generator)
     noise -= noise.sum(axis=2, keepdims=True) * null  # each group's shares add up to 1
     outcomes = np.concatenate([shares[None], noise])
     statistics = _statistics(outcomes - np.average(outcomes, axis=1, weights=sizes, keepdims=True), null)
@@ -57,10 +57,10 @@ def _classes(slots: Slots, pooled: Array, count: int) -> Array:
     return members
 
 
-def _normal_noise(shares: Array, squares: Array, null: Array, generator: np.random.Generator) -> Array:
-    """Each class varies as it would if it held the null's share, in rows of the weight that they have there."""
-    weight = np.where(shares > 0, ratio(squares, shares, 0.0), squares.sum(axis=1, keepdims=True))
-    return np.asarray(np.sqrt(null * weight) * generator.standard_normal((DRAWS, *shares.shape)))
+def _recounted(shares: Array, squares: Array, null: Array, generator: np.random.Generator) -> Array:
+    """Poisson counts that give each class the null's share on average, in rows of the weight that they have there."""
+    weight = np.where(shares > 0, ratio(squares, shares, 0.0), squares.sum(axis=1, keepdims=True)).clip(1e-15)
+    return np.asarray(weight * generator.poisson(null / weight, (DRAWS, *shares.shape)) - null)
 
 
 def _flipped_clusters(slotted: Rows, members: Array, totals: Array, generator: np.random.Generator) -> Array:
