@@ -1,12 +1,13 @@
-"""One regressor beside mgcv: five-fold error on real pairs, each written table:x:y."""
+"""One regressor beside mgcv: five-fold error on real pairs, each written table:x:y, and true error under uneven noise."""
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import make_smoothing_spline
 from scipy.stats import gmean
 
 from replication import estimate_regression
 
-from .regression_peers import five_folds, held_out_error, mgcv, real_table
+from .regression_peers import five_folds, held_out_error, mgcv, real_table, remembered
 from .timing import print_table
 
 ANCHORS = """
@@ -20,10 +21,11 @@ TUNING = """
     kielmc:dist:rprice lawsch85:rank:salary nbasal:points:wage sleep75:totwrk:sleep smoke:age:cigs rdchem:sales:rd
     saving:inc:sav campus:enroll:crime charity:avggift:gift discrim:income:psoda 401k:mrate:prate
     attend:priGPA:atndrte affairs:yrsmarr:naffairs loanapp:obrat:approve ceosal2:mktval:salary
+    airfare:dist:fare
 """.split()  # noqa: SIM905
-"""The constants of the regression were chosen on those forty pairs, and not on these twenty."""
+"""The constants of the regression were chosen on those pairs, and not on these twenty."""
 FRESH = """
-    airfare:dist:fare alcohol:age:employ beauty:exper:wage benefits:enroll:avgsal bwght2:mage:bwght card:KWW:wage
+    twoyear:stotal:lwage alcohol:age:employ beauty:exper:wage benefits:enroll:avgsal bwght2:mage:bwght card:KWW:wage
     catholic:read12:math12 crime1:pcnv:narr86 econmath:colgpa:score elem94_95:lunch:story4 engin:exper:wage
     fringe:annearn:annbens hprice3:area:price injury:prewage:durat jtrain3:re75:re78 meapsingle:medinc:math4
     pntsprd:spread:favwin recid:tserved:durat causaldata.gapminder:gdpPercap:lifeExp
@@ -44,6 +46,35 @@ def error_ratio(name: str) -> float:
     return held_out_error(splits, ours) / held_out_error(splits, mgcv(GAM, splits)[0])
 
 
+FANS = {
+    "x (1 + 0.3z), lognormal x": (lambda rng, n: rng.lognormal(0, 0.6, n), lambda x: x, lambda x: 0.3 * x),
+    "√x + 0.2xz, gamma x": (lambda rng, n: rng.gamma(2, 1, n), np.sqrt, lambda x: 0.2 * x),
+    "ln(1 + x) + 0.1x²z, gamma x": (lambda rng, n: rng.gamma(4, 0.5, n), np.log1p, lambda x: 0.1 * x**2),
+    "sin x + 0.05 e^(x/2) z, uniform x": (lambda rng, n: rng.uniform(0, 6, n), np.sin, lambda x: 0.05 * np.exp(x / 2)),
+}
+"""Each is a design, a truth and the standard deviation of the noise."""
+
+
+@remembered
+def gcv_spline(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """On a range of 10, where SciPy's search does best. Rounding keeps near ties from breaking it."""
+    knots, place, counts = np.unique((10 * x / np.ptp(x)).round(4), return_inverse=True, return_counts=True)
+    return make_smoothing_spline(knots, np.bincount(place, y) / counts, counts)(knots)[place]
+
+
+def fan_ratios(name: str, size: int = 2000, samples: int = 20) -> list[float]:
+    """Our true error over that of the GCV spline, and over mgcv's."""
+    rng, (design, truth, noise) = np.random.default_rng(12), FANS[name]
+    tables = [
+        pd.DataFrame({"x": (x := design(rng, size)), "y": truth(x) + noise(x) * rng.normal(size=size)})
+        for _ in range(samples)
+    ]
+    splits = [(table, table.assign(y=truth(table["x"]))) for table in tables]
+    ours = held_out_error(splits, [estimate_regression(table["x"], table["y"]).predict(table["x"]) for table in tables])
+    peers = [gcv_spline(*table.to_numpy().T) for table in tables], mgcv(GAM, splits)[0]
+    return [ours / held_out_error(splits, predictions) for predictions in peers]
+
+
 def main() -> None:
     rows = []
     for title, names in {"anchors": ANCHORS, "tuning": TUNING, "fresh": FRESH}.items():
@@ -51,3 +82,5 @@ def main() -> None:
         ends = [f"{ratios[i]:.3f} ({names[i]})" for i in (np.argmin(ratios), np.argmax(ratios))]
         rows.append([title, f"{gmean(ratios):.3f}", *ends])
     print_table("Five-fold error over mgcv's", ["pairs", "geometric mean", "best", "worst"], rows)
+    rows = [[name, *(f"{ratio:.2f}" for ratio in fan_ratios(name))] for name in FANS]
+    print_table("True error when the noise fans out, n = 2,000", ["y", "over a GCV spline's", "over mgcv's"], rows)

@@ -31,15 +31,15 @@ for (i in seq_len({splits})) {{
 """
 
 
-def mgcv(call: str, splits: Sequence[Split]) -> tuple[list[np.ndarray], float]:
-    """Predictions of the R `call` on each split, flat past the data as ours are, and its median processor seconds."""
+def mgcv(call: str, splits: Sequence[Split], anew: bool = False) -> tuple[list[np.ndarray], list[float]]:
+    """Predictions of the R `call` on each split, flat past the data as ours are, and its processor seconds."""
     texts = []
     for train, test in splits:
         numeric = test.select_dtypes("number").columns
         inside = test.assign(**{name: test[name].clip(train[name].min(), train[name].max()) for name in numeric})
         texts.append((train.to_csv(index=False), inside.to_csv(index=False)))
-    outputs = _run_r(call, texts)
-    return [output[1:] for output in outputs], float(np.median([output[0] for output in outputs]))
+    outputs = (_run_r.func if anew else _run_r)(call, texts)
+    return [output[1:] for output in outputs], [output[0] for output in outputs]
 
 
 @remembered

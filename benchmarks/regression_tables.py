@@ -10,27 +10,19 @@ from replication import estimate_regression
 from .regression_peers import Split, additive_model, boosting, five_folds, held_out_error, mgcv, real_table
 from .timing import print_table
 
-TUNING = [
-    "hprice2: lprice ~ crime nox rooms dist radial proptax stratio lowstat",
-    "wage2: lwage ~ hours IQ KWW educ exper tenure age married black south urban sibs",
-    "mroz: hours ~ kidslt6 kidsge6 age educ hushrs husage huseduc huswage motheduc fatheduc unem city exper",
-    "nbasal: lwage ~ exper age coll games minutes guard forward points rebounds assists allstar black",
-    "gpa2: colgpa ~ sat tothrs athlete verbmath hsize hsrank hsperc female white black",
-    "sleep75: sleep ~ age educ totwrk male marr yngkid gdhlth south smsa spsepay yrsmarr",
+TABLES = [
+    "beauty: lwage ~ looks exper union goodhlth black female married south bigcity smllcity service educ",
+    "cps91: hours ~ age educ kidlt6 kidge6 nwifeinc husage huseduc hushrs black hispanic",
+    "htv: wage ~ abil educ exper motheduc fatheduc brkhme14 sibs urban ne nc west ctuit",
+    "twoyear: lwage ~ female phsrank BA AA black hispanic exper jc univ stotal",
+    "benefits: lavgsal ~ lunch enroll staff exppp bs math4 story4",
+    "401k: prate ~ mrate age totelg totemp sole",
+    "econmath: score ~ age work study econhs colgpa hsgpa acteng actmth mathscr male calculus attexc",
+    "fringe: annbens ~ annearn exper age depends married tenure educ male white office union annhrs",
+    "causaldata.nhefs_complete: wt82_71 ~ age wt71 ht smokeintensity smokeyrs qsmk school",
+    "statsmodels.randhie: mdvis ~ lncoins idp lpi fmde physlm disea hlthg hlthf hlthp",
 ]
-"""The constants of the search were chosen on those tables, and not on these."""
-FRESH = [
-    "401ksubs: nettfa ~ inc age fsize marr male e401k pira",
-    "card: lwage ~ educ exper black south smsa smsa66 nearc2 nearc4 momdad14 sinmom14 enroll KWW",
-    "catholic: math12 ~ female asian hispan black motheduc fatheduc lfaminc cathhs parcath read12",
-    "airfare: lfare ~ year dist passen bmktshr",
-    "fertil2: children ~ age educ electric radio tv bicycle urban evermarr catholic protest mnthborn",
-    "kielmc: lprice ~ year age nbh cbd intst rooms area land baths dist wind",
-    "meap01: math4 ~ lunch enroll expend exppp",
-    "mlb1: lsalary ~ years games atbats runs hits hruns rbis bavg bb so sbases fldperc allstar teamsal",
-    "bwght2: bwght ~ mage meduc monpre npvis fage feduc cigs drink male mwhte mblck",
-    "causaldata.gapminder: lifeExp ~ continent year pop gdpPercap",
-]
+"""None of them was used in choosing the constants of the search."""
 
 
 def table_of(formula: str) -> pd.DataFrame:
@@ -63,9 +55,9 @@ def errors(formula: str) -> dict[str, float]:
 
 
 def main() -> None:
-    results = pd.DataFrame([errors(formula) for formula in FRESH])
+    results = pd.DataFrame([errors(formula) for formula in TABLES])
     rows = []
-    for formula, shares in zip(FRESH, results.to_numpy(), strict=True):
+    for formula, shares in zip(TABLES, results.to_numpy(), strict=True):
         size, columns = table_of(formula).shape
         rows.append([formula.split(" ~")[0], f"{size:,}", columns - 1, *(f"{share:.3f}" for share in shares)])
     rows.append(["geometric mean", "", "", *(f"{share:.3f}" for share in gmean(results))])

@@ -1,7 +1,7 @@
 """A fitted regression: one curve over the means of its binned data, or a panel for each component."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
@@ -18,6 +18,8 @@ from .style import BLUE, GREY, PALE, STYLE, WIDTH, as_text
 if TYPE_CHECKING:
     import pandas as pd
 
+EMPTY: dict[str, Any] = {"facecolor": (PALE, 0.5), "edgecolor": "white", "linewidth": 2, "zorder": 0}
+"""The white edge marks the rows between two gaps."""
 POINTS = 1000
 MOST_PANELS, MOST_NAMED_LEVELS = 24, 12
 
@@ -109,7 +111,7 @@ def _lay_out(ax: Axes, axis: Axis) -> None:
     wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > 1.5 / (axis.terms - 1)
     empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide], (axis.ends[1], scale.upper)]
     for place, (left, right) in enumerate((left, right) for left, right in empty if left < right):
-        ax.axvspan(left, right, color=PALE, alpha=0.5, linewidth=0, zorder=0, label=None if place else "no data")
+        ax.axvspan(left, right, label=None if place else "no data", **EMPTY)
     if scale.stretches:
         ax.set_xscale("asinh", linear_width=abs(scale.stretches[0][0]) + scale.stretches[0][1])
         ax.set_xlim(scale.lower, scale.upper)

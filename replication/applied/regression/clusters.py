@@ -1,4 +1,4 @@
-"""Rows that are independent only between clusters."""
+"""Rows that are independent only between clusters: those that the user names, or those that ties give away."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from .passes import RowFunction, only, rows_at_once, summed
 
 LOW_ORDER = 3
 """A block's design effect is that of its terms up to this order, which clustering harms most."""
+FEWEST_VALUES, MOST_REPEATS = 100, 30
+"""Ties suggest a panel if there are so many values, none with more rows. Otherwise they are a lattice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +70,17 @@ class Clusters:
     @cached_property
     def _order(self) -> Array:
         return self._codes.argsort(kind="stable")
+
+
+def effect_of_ties(x: Array, pulls: Array, share: float) -> float:
+    """The design effect of rows that have the same x, from the weighted residuals of this `share` of all rows.
+
+    A panel repeats a unit's x together with its noise. Taken as independent, the repeats would pass for detail.
+    """
+    ordered = np.sort(x)
+    if not FEWEST_VALUES < np.count_nonzero(ordered[1:] != ordered[:-1]) < len(x) - 1:
+        return 1.0
+    _, group, counts = np.unique(x, return_inverse=True, return_counts=True)
+    sums, squares, fourths = (np.bincount(group, pulls**power)[counts <= MOST_REPEATS * share] for power in (1, 2, 4))
+    shared, error = sums @ sums - squares.sum(), np.sqrt(2 * max(squares @ squares - fourths.sum(), 0))
+    return float(1 + shared / (pulls @ pulls) / share) if shared > 3 * error > 0 else 1.0

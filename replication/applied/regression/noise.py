@@ -14,6 +14,7 @@ from ...numerics.checks import Array
 from ...numerics.piecewise import Piecewise
 from ..rows import Chunk
 from .blocks import Curve, Mean
+from .passes import length
 from .regressors import Axis
 
 LEAST_LIMIT = 4.0
@@ -24,6 +25,8 @@ EVEN_NOISE = 4.0
 """The level's changes keep the share 1 − 4 / W of their size, where Wald's W averages 3 if it is really constant."""
 LEAST_VARIANCE = 0.05
 """As a share of the typical one, so that no stretch of quiet rows decides the whole fit."""
+MOST_FACTORS = 3
+"""The regressors along which the level may change."""
 BIN_RANKS = ndtr(np.arange(-4.125, 4.2, 0.25))
 """Residuals are pooled in bins a quarter wide in the normal score of x."""
 
@@ -32,23 +35,21 @@ BIN_RANKS = ndtr(np.arange(-4.125, 4.2, 0.25))
 class Noise:
     """The noise about `mean`.
 
-    precision  1 / variance up to a factor, along the `axis` on [0, 1]; None if it is constant
-    limit      the largest residual at a precision of 1
+    factors  for each axis along which its level changes, 1 / variance on [0, 1], up to a constant. They multiply.
+    limit    the largest residual at a precision of 1
     """
 
     mean: Mean
-    axis: Axis | None = None
-    precision: Piecewise | None = None
+    factors: tuple[tuple[Axis, Piecewise], ...] = ()
     limit: float = math.inf
 
     @property
     def keys(self) -> list[str]:
-        return self.mean.keys + ([] if self.axis is None else [self.axis.key])
+        return self.mean.keys + [axis.key for axis, _ in self.factors]
 
     def precisions(self, chunk: Chunk) -> Array:
-        if self.axis is None or self.precision is None:
-            return np.ones(len(chunk["y"]))
-        return self.precision(self.axis.scale.to_unit(chunk[self.axis.key]))
+        each = (precision(axis.scale.to_unit(chunk[axis.key])) for axis, precision in self.factors)
+        return math.prod(each, start=np.ones(length(chunk)))
 
     def largest(self, chunk: Chunk, weights: Array, residuals: Array) -> float:
         """The limit that would just let through the `residuals`, given the `weights` from `split`."""
@@ -65,17 +66,19 @@ class Noise:
 def estimate_noise(mean: Mean, pilot: Chunk, rows: int) -> Noise:
     """From the residuals of the `pilot`, a subsample of the `rows`.
 
-    The level may change along one regressor of the `mean`: that along which it changes most.
+    The level may change along a few regressors of the `mean`, which are taken in turn, the most telling first.
     """
-    residuals = pilot["y"] - mean(pilot)
+    residuals, noise = pilot["y"] - mean(pilot), Noise(mean)
     squares = np.minimum(np.abs(residuals), _limit(residuals, len(residuals))) ** 2
-    axes = [block.axis for block in mean.blocks if isinstance(block, Curve)]
-    noise = Noise(mean)
-    if axes and squares.any():
-        levels = [_level_along(axis.scale.to_unit(pilot[axis.key]), squares / squares.mean()) for axis in axes]
-        axis, level = max(zip(axes, levels, strict=True), key=lambda pair: pair[1].wald)
-        if level.wald > (even := EVEN_NOISE + 4 * math.log(len(axes))):
-            noise = Noise(mean, axis, level.precision(1 - even / level.wald))
+    axes = [block.axis for block in mean.blocks if isinstance(block, Curve)] if squares.any() else []
+    even = EVEN_NOISE + 4 * math.log(max(len(axes), 1))  # the best of many does better by chance
+    while axes and len(noise.factors) < MOST_FACTORS:
+        scaled = squares * noise.precisions(pilot)
+        levels = {axis: _level_along(axis.scale.to_unit(pilot[axis.key]), scaled / scaled.mean()) for axis in axes}
+        axes = sorted((axis for axis in axes if levels[axis].wald > even), key=lambda axis: levels[axis].wald)
+        if axes:
+            level = levels[axis := axes.pop()]
+            noise = Noise(mean, (*noise.factors, (axis, level.precision(1 - even / level.wald))))
     return replace(noise, limit=_limit(residuals * np.sqrt(noise.precisions(pilot)), rows))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...numerics.checks import Array
 from ..rows import Chunk, Rows
 from .blocks import Block, Controls, Curve, Mean, places
-from .clusters import Clusters
+from .clusters import Clusters, effect_of_ties
 from .equations import FREE, Equations, sum_of_products
 from .noise import Noise, estimate_noise
 from .passes import subsample, total
@@ -110,6 +110,10 @@ def _design_effects(problem: Problem, blocks: Sequence[Block], noise: Noise) -> 
     effects = [1.0] * len(blocks)
     if problem.clusters is not None:
         effects = problem.clusters.design_effects(blocks, noise, problem.pilot)
+    elif problem.adaptive:
+        weights, residuals, _ = noise.split(pilot := problem.pilot)
+        pulls, share = weights * residuals, len(weights) / problem.rows.size
+        effects = [max(effect_of_ties(pilot[key], pulls, share) for key in block.keys) for block in blocks]
     return {block.keys: effect for block, effect in zip(blocks, effects, strict=True)}
 
 

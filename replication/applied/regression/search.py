@@ -31,6 +31,8 @@ MOST_PAIRED, MOST_LEVELS_PAIRED = 40, 12
 COLUMNS_AT_ONCE = 32
 OUTGROWN = 0.1
 """A block is lengthened once its last term has this prior variance."""
+EXPECTED = {1: 4, 2: 1}
+"""How many regressors, and how many products, are thought to matter beyond those kept."""
 SURCHARGE = {1: 0.5, 2: 2.0}
 """What a block must gain beyond the log odds against it, since it has the best of many priors to gain with."""
 
@@ -54,7 +56,7 @@ class Search:
 
     def _price(self, width: int, count: int) -> float:
         candidates = len(self.regressors) if width == 1 else math.comb(min(len(self.regressors), MOST_PAIRED), 2)
-        return max(math.log(max(candidates - count, 1) / (count + 1)), 0) + SURCHARGE[width]
+        return max(math.log(max(candidates - count, 1) / (count + EXPECTED[width])), 0) + SURCHARGE[width]
 
     def next_blocks(self, rows: Rows, noise: Noise, priors: Mapping[Keys, Prior]) -> list[Block]:
         """The blocks of `noise.mean`, resized where need be, and then the most promising others."""
