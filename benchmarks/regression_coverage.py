@@ -23,7 +23,7 @@ DEGREES = (0, 1, 2)
 
 @dataclass(frozen=True)
 class Case:
-    """y = f(x) + c + noise, where the control c moves with x. Rows of a cluster share half the noise, and x if `fixed`."""
+    """y = f(x) + c + noise, where the control c moves with x. Clusters share half the noise, and x if `fixed`."""
 
     truth: Callable[[np.ndarray], np.ndarray]
     shape: tuple[float, float] = (1, 1)
@@ -75,7 +75,7 @@ def between(lower: Any, values: np.ndarray, upper: Any) -> np.ndarray:
 
 
 def ours(case: Case, size: int) -> np.ndarray:
-    """Coverage of the band, of pointwise intervals for the slope and of the control's interval, and the band's width."""
+    """Coverage of the band, of the slope's pointwise intervals and of the control's, and the band's width."""
     rng, results = np.random.default_rng(13), []
     for _ in range(SAMPLES):
         fit = estimate_regression(**(sample := case.draw(rng, size)))

@@ -1,4 +1,4 @@
-"""One regressor beside mgcv: five-fold error on real pairs, each written table:x:y, and true error under uneven noise."""
+"""One regressor beside mgcv: five-fold error on real pairs (table:x:y), and true error under uneven noise."""
 
 import numpy as np
 import pandas as pd
