@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from ..numerics.checks import Array
 
-STATA_MISSING = [".", *(f".{chr(c)}" for c in range(97, 123))]
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", *STATA_MISSING]
+SIGNS_OF_MISSING = ["..", ":", ".", *(f".{chr(c)}" for c in range(97, 123))]
+"""The World Bank's, Eurostat's and Stata's."""
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "<na>", *SIGNS_OF_MISSING]
 """In lower case."""
 
 
@@ -42,9 +43,9 @@ def parse_numbers(
     readings = [_read(text, mark) for mark, fit in fits.items() if _all(fit)]
     if not readings:
         row = pc.index(max(fits.values(), key=lambda fit: pc.sum(fit).as_py()), False).as_py()
-        raise ValueError(
-            f"{describe(row)}, which is not a number written like the others. Correct that cell, or empty it."
-        )
+        if any(fit[row].as_py() for fit in fits.values()):
+            raise ValueError(f"{describe(row)}, which is not a number with the others' decimal mark. Correct it.")
+        raise ValueError(f"{describe(row)}, which is not a plain number. Correct such cells, or empty them.")
     if len(readings) == 2 and not np.array_equal(readings[0], readings[1], equal_nan=True):
         row = int(np.argmax((readings[0] != readings[1]) & ~np.isnan(readings[0])))
         if "," in text[row].as_py() or not point_is_likely:

@@ -75,7 +75,8 @@ def read_table(path: Path, names: Sequence[str], encoding: str = "utf-8", sheet:
                 raise ValueError(f"It is {form}, which is not read. Save the table as CSV, Stata or Parquet.")
         if suffix not in (*WORKBOOKS, *READERS):
             # Numbers are ASCII, so bytes of another encoding do no harm in the columns that we skip.
-            return read_text(io.TextIOWrapper(stream, encoding, errors="replace"), names)
+            with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+                return read_text(text, names)
         source = path if name is path else stream.read()
     return read_workbook(source, names, sheet) if suffix in WORKBOOKS else READERS[suffix](source, names)
 

@@ -1,25 +1,25 @@
-"""The rows at a table's ends that are not data: notes under it, and totals."""
+"""The rows of a table that are not data: notes under it, and totals."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..numerics.checks import Array
 
 MOST_NOTES = 50
-LEAST_ADDENDS = 5
-"""With fewer values that are not zero, a count often equals the sum of the others by chance."""
+MOST_TOTALS = 1 / 4
+"""A larger share of rows called Total is a category, as where sex is Male, Female or Total."""
+LEAST_ADDENDS, LEAST_TOTAL = 5, 100
+"""A smaller whole number, or a sum of fewer, often equals the sum of the others by chance."""
 ROUNDING = 1e-4
 """A total that is shown to five digits is within this share of the sum."""
 
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s*", re.I)
-_NOTE = re.compile(r"\W*(©|\(c\) |copyright (©|\(c\)|\d{4})|(data )?(sources?|notes?) ?:)", re.I)
-_TOTAL = re.compile(r"\W*((grand |overall )?totals?|sum|mean|average)\W*", re.I)
-_STATISTIC = re.compile(r"\W*(median|min(imum)?|max(imum)?|sd|std\.?( ?dev)?|count|n)\W*", re.I)
+_NOTE = re.compile(r"\s*([©\ufffd] |©|\(c\) |copyright (.|\(c\)|\d{4})\W|(data )?(sources?|notes?) ?:)", re.I)
+_TOTAL = r"(?i)^\s*((grand |sub-?)?totals?\b|(sum|mean|average|median|observations|std\.? ?dev)\W*$)"
 
 
 class Row(NamedTuple):
@@ -36,40 +36,28 @@ def is_blank(row: Row) -> bool:
 
 
 def split_notes(rows: list[Row], width: int) -> tuple[list[Row], list[Row]]:
-    """The table's rows, and the notes under them, which start at a line that says so or cannot be a row."""
+    """The table's rows, and the notes under them, which start at a line that says so or is not cut into fields."""
     start = len(rows)
     for i in reversed(range(len(rows))[-MOST_NOTES:]):
         cells = rows[i].cells
         has_number = any(map(is_number, cells))
-        if _says_note(rows[i]) or (len(cells) != width and not has_number and not is_blank(rows[i])):
+        if _NOTE.match(" ".join(cells) + " ") or (len(cells) == 1 < width and not has_number):
             start = i
-        elif has_number or sum(bool(cell.strip()) for cell in cells) > 1:
+        elif has_number or (len(cells) == width and "".join(cells[1:]).strip()):
             break
-    if start < len(rows) and any(len(row.cells) == width and _says_note(row) for row in rows[:start]):
+    if start < len(rows) and any(len(row.cells) == width and _NOTE.match(row.cells[0]) for row in rows[:start]):
         return rows, []  # the first column itself is one of notes
     return rows[:start], [row for row in rows[start:] if not is_blank(row)]
 
 
-def named_totals(values: Array, lines: Array | range, ends: Sequence[Row]) -> list[int]:
-    """The places of the first and last values in rows called Total or Mean, or Median or Max beside those."""
-    totals, statistics = _lines_called(_TOTAL, ends), _lines_called(_STATISTIC, ends)
-    present, places = np.flatnonzero(np.isfinite(values)), set()
-    for order in (present, present[::-1]):
-        run = list(takewhile(lambda place: lines[place] in totals | statistics, order))
-        if any(lines[place] in totals for place in run):  # alone, SD may be a state and Max a person
-            places.update(run)
-    return sorted(places)
-
-
-def adds_up(values: Array, places: list[int]) -> bool:
-    """Whether one of the values at `places` is the sum or the mean of those elsewhere."""
-    others = np.delete(values, places)
-    others = others[np.isfinite(others)]
-    return others.size > 1 and bool(np.isclose(values[places, None], [others.sum(), others.mean()], ROUNDING, 0).any())
+def named_totals(first_cells: pa.ChunkedArray) -> Array:
+    """The rows that are called Total, Mean or the like."""
+    rows = np.flatnonzero(pc.match_substring_regex(first_cells, _TOTAL))
+    return rows if len(rows) <= max(MOST_TOTALS * len(first_cells), 1) else rows[:0]
 
 
 def unnamed_total(values: Array) -> int | None:
-    """The place of a value that is the sum of those above it, and is last but for a mean; or the same, upside down."""
+    """The row whose value is the sum of those above it, and is last but for a mean; or the same, upside down."""
     present = np.flatnonzero(np.isfinite(values))
     for order in (present, present[::-1]):
         column = values[order]
@@ -80,16 +68,5 @@ def unnamed_total(values: Array) -> int | None:
 
 
 def _is_total(value: float, addends: Array) -> bool:
-    is_sum = value != 0 and np.isclose(value, addends.sum(), ROUNDING, 0)
-    return bool(is_sum and np.count_nonzero(addends) >= LEAST_ADDENDS and value not in addends)
-
-
-def _lines_called(pattern: re.Pattern[str], rows: Sequence[Row]) -> set[int]:
-    """A word that comes again is a category, as where sex is Male, Female or Total."""
-    called = {(row.line, cell.strip()) for row in rows for cell in row.cells if pattern.fullmatch(cell)}
-    times = Counter(word for _, word in called)
-    return {line for line, word in called if times[word] == 1}
-
-
-def _says_note(row: Row) -> bool:
-    return bool(_NOTE.match(" ".join(row.cells).replace("\ufffd", "©", 1)))  # Windows' © is not UTF-8
+    is_telling = abs(value) >= LEAST_TOTAL or value % 1
+    return bool(is_telling and np.isclose(value, addends.sum(), ROUNDING, 0) and value not in addends)

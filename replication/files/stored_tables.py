@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ..numerics.checks import suggestion
 from .headers import HEAD_ROWS, find_header, header_score, positions
-from .margins import MOST_NOTES, Row, split_notes
+from .margins import MOST_NOTES, Row, named_totals, split_notes
 from .table import Table, note_remarks
 
 Source = Path | bytes
@@ -47,17 +47,15 @@ def read_workbook(source: Source, names: Sequence[str], sheet: str | None) -> Ta
 
 
 def _sheet_table(body: list[Any], lines: range, places: dict[str, int], width: int) -> Table:
-    def shown(rows: slice) -> list[Row]:
-        return [Row(line, [*map(_shown, row)]) for line, row in zip(lines[rows], body[rows], strict=True)]
-
-    tail = shown(slice(-HEAD_ROWS - MOST_NOTES, None))
+    last = zip(lines[-2 * MOST_NOTES :], body[-2 * MOST_NOTES :], strict=True)
+    tail = [Row(line, [*map(_shown, row)]) for line, row in last]
     last_rows, notes = split_notes(tail, width)
     size = len(body) - len(tail) + len(last_rows)
     columns = {name: [row[place] for row in body[:size]] for name, place in places.items()}
     return Table(
         {name: pa.chunked_array([[*map(_shown, column)]], pa.string()) for name, column in columns.items()},
         lines[:size],
-        ends=shown(slice(min(size, HEAD_ROWS))) + last_rows,
+        totals=named_totals(pa.chunked_array([[_shown(row[0]) for row in body[:size]]], pa.string())),
         stored_numbers={
             name: np.array([cell if type(cell) in (int, float) else np.nan for cell in column], float)
             for name, column in columns.items()

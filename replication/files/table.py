@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from ..numerics.checks import Array
 from . import margins
-from .cell_numbers import STATA_MISSING, has_decimal_comma, parse_numbers, tidied
+from .cell_numbers import SIGNS_OF_MISSING, parse_numbers, tidied
 
-MISSING_LABELS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", *STATA_MISSING]
+MISSING_LABELS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", *SIGNS_OF_MISSING]
 """Fewer than for numbers: none may be a kind of insurance, and Nan is a province."""
 _AMOUNT = r"^[-+($€£¥ ]*[.,]?\d[\d.,' ]*(e[-+]?\d+)?[)%$€£¥ ]*$"
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"  # as numbers, 007 would be 7, and long ids would lose their last digits
@@ -26,18 +26,19 @@ class Table:
     lines: Array | range
     """Where each row stands in the file."""
     unit: str = "row"
-    ends: Sequence[margins.Row] = ()
-    """The first and last rows, with all their columns."""
+    totals: Array | None = None
+    """The rows that are called totals. None for formats that people do not type into."""
     stored_numbers: dict[str, Array] = field(default_factory=dict)
     """Of a workbook's cells, those that hold a number, which has no decimal mark to misread. NaN for the rest."""
     categories: Callable[[str], pd.Categorical | None] = lambda name: None
     """A column's labels, if the file itself declares it to be categorical."""
-    has_semicolons: bool = False
+    has_decimal_commas: bool = False
+    """Whether the rest of the file suggests so."""
     remarks: list[str] = field(default_factory=list)
     """What was set aside, for the user to read."""
 
     def numbers(self, name: str, decimal: str | None = None, keep_totals: bool = False) -> Array:
-        """Floats, with NaN for missing cells and for rows of totals."""
+        """Floats, with NaN for missing cells."""
         cells, kind = self.cells[name], self.cells[name].type
         if pa.types.is_temporal(kind):
             raise ValueError(
@@ -48,7 +49,9 @@ class Table:
             values = np.asarray(cells.cast(pa.float64(), safe=False).to_numpy())
         else:
             values = self._parsed(name, decimal)
-        return values if keep_totals or not self.ends else self._without_totals(name, values)
+        if self.totals is not None and not keep_totals:
+            self._refuse_totals(name, values, self.totals)
+        return values
 
     def labels(self, name: str) -> pd.Categorical:
         """The cells as they are written, so that 007 is not 7. Labels that are all numbers are in numerical order."""
@@ -86,24 +89,18 @@ class Table:
         text, stored = self._text(name), self.stored_numbers.get(name)
         if stored is not None:
             text = pc.if_else(np.isnan(stored), text, "0")
-        has_commas = self.has_semicolons or has_decimal_comma(cell for row in self.ends for cell in row.cells)
-        values = parse_numbers(text, lambda row: self._describe(name, row), decimal, point_is_likely=not has_commas)
+        values = parse_numbers(
+            text, lambda row: self._describe(name, row), decimal, point_is_likely=not self.has_decimal_commas
+        )
         return values if stored is None else np.where(np.isnan(stored), values, stored)
 
-    def _without_totals(self, name: str, values: Array) -> Array:
-        """A row is dropped if its name and its arithmetic both say that it is a total. If one does, we ask."""
-        way_past = f"Delete that {self.unit}, or give --keep-totals if it is data."
-        named = margins.named_totals(values, self.lines, self.ends)
-        if named and not margins.adds_up(values, named):
-            raise ValueError(f"{self._describe(name, named[0])}, which is labelled as a total or a mean. {way_past}")
-        if named:
-            values = values.copy()  # Arrow's memory is read-only
-            values[named] = np.nan
-            said = [f"{self.unit.title()} {self.lines[row]:,} sums up the others, and was dropped." for row in named]
-            self.remarks += [remark for remark in said if remark not in self.remarks]
-        if (total := margins.unnamed_total(values)) is not None:
-            raise ValueError(f"{self._describe(name, total)}, which is the total of the others. {way_past}")
-        return values
+    def _refuse_totals(self, name: str, values: Array, named: Array) -> None:
+        """They would pass for outliers."""
+        way_past = "Delete such rows, or give --keep-totals if they are data."
+        if (named := named[np.isfinite(values[named])]).size:
+            raise ValueError(f"{self._describe(name, named[0])}, which is called a total or a statistic. {way_past}")
+        if (row := margins.unnamed_total(values)) is not None:
+            raise ValueError(f"{self._describe(name, row)}, which is the total of the others. {way_past}")
 
     def _describe(self, name: str, row: int) -> str:
         cell = str(self.cells[name][row].as_py())[:60]

@@ -1,12 +1,13 @@
 """Tables in text files.
 
 Arrow reads each block in which every line is one whole row. It is fast, but it cannot name a line, and lets an open
-quote swallow the rest of a file. So Python's `csv` reads the other blocks, and the last, where notes and totals are.
+quote swallow the rest of a file. So Python's `csv` reads the other blocks, and the last, where notes are.
 """
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from statistics import mode
@@ -17,8 +18,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ..numerics.checks import Array
+from .cell_numbers import has_decimal_comma
 from .headers import HEAD_ROWS, find_header, header_score, positions
-from .margins import MOST_NOTES, Row, is_blank, is_number, split_notes
+from .margins import MOST_NOTES, Row, is_blank, is_number, named_totals, split_notes
 from .table import Table, note_remarks
 
 BLOCK = 1 << 20
@@ -28,18 +30,20 @@ ROW_NAMES = "The header is one name short, so each row's first field was read as
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
+    """How a file would start, if it had this separator."""
+
     separator: str
-    header: list[str]
+    names: list[str]
     """With an empty name for a column of row names, or after a separator that ends each row."""
-    lines_above: int
-    """The header's lines and those before it."""
+    last_line: int
     first_rows: list[Row]
     has_row_names: bool
+    fits_rows: bool
 
     @property
     def width(self) -> int:
-        return len(self.header)
+        return len(self.names)
 
 
 def read_text(stream: TextIO, names: Sequence[str]) -> Table:
@@ -51,21 +55,23 @@ def read_text(stream: TextIO, names: Sequence[str]) -> Table:
             "If it is a workbook, or a Stata or Parquet file, give it its usual extension."
         )
     lines = io.StringIO(head).readlines()
-    layout = _find_layout(lines, names)
-    places = positions(layout.header, names)
-    body = _Body(layout, sorted(set(places.values())), stream)
-    block = _next_block(stream, start="".join(lines[layout.lines_above :]))
+    header = _best_header(lines, names)
+    places = positions(header.names, names)
+    body = _Body(header, sorted(set(places.values())), stream)
+    block = _next_block(stream, start="".join(lines[header.last_line :]))
     while block:
         if len(block) < BLOCK or not body.add_plain(block):
             body.add_records(block)
         block = _next_block(stream)
+    columns = {place: pa.chunked_array(chunks, pa.string()) for place, chunks in body.chunks.items()}
+    has_semicolons = header.separator == ";" and header.width > 1
     return Table(
-        {name: pa.chunked_array(body.chunks[place], pa.string()) for name, place in places.items()},
+        {name: columns[place] for name, place in places.items()},
         np.concatenate(body.lines),
         unit="line",
-        ends=layout.first_rows + body.last_rows,
-        has_semicolons=layout.separator == ";" and layout.width > 1,
-        remarks=[ROW_NAMES] * layout.has_row_names + note_remarks(body.notes, "line"),
+        totals=named_totals(columns[0]),
+        has_decimal_commas=has_semicolons or has_decimal_comma(cell for row in header.first_rows for cell in row.cells),
+        remarks=[ROW_NAMES] * header.has_row_names + note_remarks(body.notes, "line"),
     )
 
 
@@ -74,42 +80,37 @@ def _next_block(stream: TextIO, start: str = "") -> str:
     return start + stream.read(max(BLOCK - len(start), 0)) + stream.readline()
 
 
-def _find_layout(lines: list[str], names: Sequence[str]) -> Layout:
-    """Spaces come last, and must fit the rows too, since they split any title into words."""
+def _best_header(lines: list[str], names: Sequence[str]) -> Header:
+    def merit(header: Header) -> tuple[int, bool, bool, int]:
+        found, words = header_score(header.names, names)
+        return found, header.width > 1 and header.fits_rows, header.separator != " ", words
 
-    def merit(layout: Layout) -> tuple[int, bool, bool, int]:
-        found, words = header_score(layout.header, names)
-        return found, layout.width > 1, layout.separator != " ", words
-
-    layouts = [layout for separator in SEPARATORS if (layout := _layout(lines, separator, names))]
-    if not layouts:
+    headers = [header for separator in SEPARATORS if (header := _header(lines, separator, names))]
+    if not headers:
         raise ValueError("It is empty." if not "".join(lines).strip() else "It does not start like a table.")
-    return max(layouts, key=merit)
+    return max(headers, key=merit)
 
 
-def _layout(lines: list[str], separator: str, names: Sequence[str]) -> Layout | None:
+def _header(lines: list[str], separator: str, names: Sequence[str]) -> Header | None:
     records: list[tuple[Row, list[str]]] = []
-    try:
-        for row, source in islice(_records(lines, separator, 0), 2 * HEAD_ROWS):
-            records += [] if is_blank(row) else [(row, source)]
-    except ValueError:
-        pass  # if this is the separator, the body's reader will come to the same quote
-    if not records:
+    with suppress(ValueError):  # if this is the separator, the body's reader will come to the same stray quote
+        records.extend(islice(_records(lines, separator, 0), 2 * HEAD_ROWS))
+    if not (records := [(row, source) for row, source in records if not is_blank(row)]):
         return None
     at = find_header([row.cells for row, _ in records[:HEAD_ROWS]], names)
     (line, header), source = records[at]
     rows = [row for row, _ in records[at + 1 :]]
     width = mode(len(row.cells) for row in rows) if rows else len(header)
     usual = [row.cells for row in rows if len(row.cells) == width]
+    if separator == " " and width == 1:  # spaces split any title into words, but not the rows below it
+        return None
     surplus = header[width:] + [cell for row in usual for cell in row[len(header) :]]
     has_row_names = False
     if len(header) > 1 and not "".join(surplus).strip():
         header = (header + [""] * width)[:width]
     elif width == len(header) + 1 and _has_row_names(header, usual, [source, records[at + 1][1]], separator):
         header, has_row_names = ["", *header], True
-    if separator == " " and width != len(header):
-        return None
-    return Layout(separator, header, line + len(source) - 1, rows, has_row_names)
+    return Header(separator, header, line + len(source) - 1, rows, has_row_names, width == len(header))
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], sources: list[list[str]], separator: str) -> bool:
@@ -148,18 +149,21 @@ def _records(lines: Iterable[str], separator: str, lines_above: int) -> Iterator
 
 
 def _stray_quote(line: int) -> ValueError:
-    return ValueError(f"A quote that opens in line {line:,} runs on over the rows below it. Close it, or delete it.")
+    return ValueError(
+        f"A quote that opens in line {line:,} runs on over lines that look like rows. "
+        "Delete it if it is stray, or else put that cell on one line."
+    )
 
 
 class _Body:
     """The rows below the header, gathered a block at a time."""
 
-    def __init__(self, layout: Layout, places: list[int], stream: TextIO) -> None:
-        self.separator, self.width, self.stream = layout.separator, layout.width, stream
-        self.lines_read = layout.lines_above
-        self.chunks: dict[int, list[pa.Array]] = {place: [] for place in places}
+    def __init__(self, header: Header, places: list[int], stream: TextIO) -> None:
+        self.separator, self.width, self.stream = header.separator, header.width, stream
+        self.lines_read = header.last_line
+        self.places = places
+        self.chunks: dict[int, list[pa.Array]] = {place: [] for place in [0, *places]}  # the first names totals
         self.lines: list[Array] = [np.empty(0, int)]
-        self.last_rows: list[Row] = []
         self.notes: list[Row] = []
 
     def add_plain(self, block: str) -> bool:
@@ -221,7 +225,7 @@ class _Body:
         rows = [row for row in _reader((line.replace('"', "'") for line in source), self.separator) if row]
         if any(len(row) < self.width for row in rows):
             return False
-        return sum(any(is_number(row[place].strip("'")) for place in self.chunks) for row in rows) > 1
+        return sum(any(is_number(row[place].strip("'")) for place in self.places) for row in rows) > 1
 
     def _is_misfit(self, row: Row) -> bool:
         return len(row.cells) != self.width and not is_blank(row)
@@ -239,4 +243,3 @@ class _Body:
         for place, chunks in self.chunks.items():
             chunks.append(pa.array([row.cells[place] for row in rows], pa.string()))
         self.lines.append(np.array([row.line for row in rows], int))
-        self.last_rows = (self.last_rows + rows)[-HEAD_ROWS:]

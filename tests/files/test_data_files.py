@@ -53,7 +53,7 @@ def test_files_as_people_save_them(content, tmp_path):
         (CLEAN.replace("3000", "refused").replace("\n", "\n\n"), "'refused' in line 7"),
         ("wage\n1\n2\nrefused\n", "'refused' in line 4"),
         ("id,wage\n1,5,8\n2,6,9\n3,7,7\n", "Line 2 has 3 field.*Each column needs a name"),
-        ("id wage age name\n1 5 30 Al Bo\n2 6 40 Cy Do\n", "no column 'wage'"),
+        ("id wage age name\n1 5 30 Al Bo\n2 6 40 Cy Do\n", "Line 2 has 5 field"),
         ("Hourly wage in 2020\n" + CLEAN.replace("Wage", "pay"), "The columns are: 'id', 'pay', 'town'"),
         (GERMAN.replace("1,5", "1.5"), "not a number"),
         ("id;wage\n1;1.234\n2;12.500\n", "'1.234' in line 2, which could be 1.234 or 1234"),

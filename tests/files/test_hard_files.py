@@ -120,43 +120,33 @@ def test_three_decimals_are_no_question(read):
     assert read("x\n1.234\n950\n", "x") == [[1.234, 950]]
 
 
-ROWS = [f"r{value},{value}" for value in (12, 7, 30, 4, 19, 28)]
-DATA = [12, 7, 30, 4, 19, 28]
+DATA = [120, 70, 300, 40, 190, 280]
+ROWS = [f"r{value},{value}" for value in DATA]
 
 
 @pytest.mark.parametrize(
-    ("above", "below"),
+    ("rows", "message"),
     [
-        ([], ["Total,100"]),
-        (["TOTAL,100"], []),
-        ([], ["Total:,100", "Mean,16.7"]),
-        ([], ["Sum,100", "Median,15.5", "Max,30"]),
-        ([], ["Average,16.6667"]),
+        ([*ROWS, ",1000"], "line 8, which is the total"),
+        (["World,1000", *ROWS], "line 2, which is the total"),
+        ([*ROWS, "Summe,1000", "Mittel,166.7"], "line 8, which is the total"),
+        (["TOTAL,1000", *ROWS], "line 2, which is called a total"),
+        ([*ROWS, "Total:,1000", "Mean,166.7"], "line 8, which is called a total"),
+        ([*ROWS, "Subtotal,1000", *ROWS], "line 8, which is called a total"),
+        (["Total North,1000", *ROWS, "Total South,1000", *ROWS], "line 2, which is called a total"),
+        ([*ROWS, "Std. Dev.,108"], "line 8, which is called a total or a statistic"),
     ],
 )
-def test_a_named_total_is_dropped_and_counted(above, below, read):
-    found = read("\n".join(["name,x", *above, *ROWS, *below]), "x")[0]
-    np.testing.assert_array_equal(found, [np.nan] * len(above) + DATA + [np.nan] * len(below))
-
-
-@pytest.mark.parametrize(
-    ("above", "below", "message"),
-    [
-        ([], [",100"], "line 8, which is the total"),
-        (["World,100"], [], "line 2, which is the total"),
-        ([], ["Summe,100", "Mittel,16.7"], "line 8, which is the total"),
-        ([], ["Total,21.4"], "line 8, which is labelled as a total"),
-    ],
-)
-def test_a_doubtful_total_is_refused_with_a_way_past(above, below, message, read):
-    content = "\n".join(["name,x", *above, *ROWS, *below])
+def test_a_total_is_refused_with_a_way_past(rows, message, read):
+    content = "\n".join(["name,x", *rows])
     with pytest.raises(ValueError, match=f"{message}.*--keep-totals"):
         read(content, "x")
-    assert len(read(content, "x", keep_totals=True)[0]) == len(above + ROWS + below)
+    assert len(read(content, "x", keep_totals=True)[0]) == len(rows)
 
 
 def test_what_only_resembles_a_total_is_data(read):
     assert read("x\n0\n0\n1\n0\n2\n0\n3\n", "x") == [[0, 0, 1, 0, 2, 0, 3]]
+    assert read("x\n37\n9\n6\n4\n3\n9\n6\n", "x") == [[37, 9, 6, 4, 3, 9, 6]]
     assert read("\n".join(["name,x", "Max,5", *ROWS, "SD,9"]), "x") == [[5, *DATA, 9]]
     assert read("sex,x\nMale,1\nFemale,2\nTotal,3\nMale,4\nFemale,5\nTotal,9\n", "x") == [[1, 2, 3, 4, 5, 9]]
 
@@ -178,6 +168,12 @@ def test_notes_under_the_table_are_skipped_and_reported(footer, read, blocks, tm
 
 def test_a_last_row_without_numbers_is_still_a_row(read):
     np.testing.assert_array_equal(read("country,x\nBenin,1\nSouth Africa,\n", "x"), [[1, np.nan]])
+    with pytest.raises(ValueError, match="Line 3 has 2 field"):
+        read("country,z,x\nChad,1,2\nBenin,NA\n", "x")
+
+
+def test_statistical_offices_signs_for_missing(read):
+    np.testing.assert_array_equal(read("x\n1\n..\n:\nn.a.\n", "x"), [[1, np.nan, np.nan, np.nan]])
 
 
 @pytest.mark.parametrize(
@@ -257,7 +253,7 @@ def test_a_workbook_cell_that_is_no_number_is_named(cell, tmp_path):
         read_columns(path, ["x"])
 
 
-def test_a_workbook_with_text_numbers_a_total_and_a_note(tmp_path):
-    rows = [[1.234, True], ["2,5", False], ["#N/A", True], [3.734, None, "Total"], [], ["Source: a survey"]]
+def test_a_workbook_with_text_numbers_and_a_note(tmp_path):
+    rows = [[1.234, True], ["2,5", False], ["#N/A", True], [], ["Source: a survey"]]
     x, flag = read_columns(workbook(tmp_path / "a.xlsx", ["x", "flag"], *rows), ["x", "flag"])
-    np.testing.assert_array_equal([x, flag], [[1.234, 2.5, *[np.nan] * 3], [1, 0, 1, np.nan, np.nan]])
+    np.testing.assert_array_equal([x, flag], [[1.234, 2.5, np.nan, np.nan], [1, 0, 1, np.nan]])
