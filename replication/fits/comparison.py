@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..applied.density.fitting import Method, fit_densities
+from ..applied.density.fitting import Atoms, Method, fit_densities
 from ..applied.inference.bands import NoBandError, as_points, band_table, limits_of
 from ..applied.inference.curves import Limits
 from ..applied.inference.differences import Difference
@@ -214,7 +214,7 @@ def compare_densities(
     rule: RuleLike | None = None,
     cutoff: int | str | None = None,
     nan_policy: NanPolicy = "raise",
-    atoms: ArrayLike | None = None,
+    atoms: Atoms | None = None,
     rounding: float | None = None,
 ) -> Comparison:
     """Fit each group's density on one scale and with the same atoms, for bands on differences and a test.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..applied.density.distribution import SeriesDensity, TieSummary
-from ..applied.density.fitting import Method, fit_densities
+from ..applied.density.fitting import Atoms, Method, fit_densities
 from ..applied.inference.bands import limits_of
 from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
 from ..applied.scale import Scale
@@ -115,7 +115,7 @@ def estimate_density(
     nan_policy: NanPolicy = "raise",
     *,
     clusters: ArrayLike | None = None,
-    atoms: ArrayLike | None = None,
+    atoms: Atoms | None = None,
     rounding: float | None = None,
 ) -> Density:
     """Estimate a density by an orthonormal series: max(0, Σ θ̃ⱼ φⱼ + c), with θ̃ from `rule`.
@@ -166,12 +166,15 @@ def project(coefficients: ArrayLike, basis: BasisLike = "cosine") -> Density:
 
 
 def _tie_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
-    lines = {"atoms": listed([f"{value:.{digits}g} ({100 * mass:.3g}%)" for value, mass in fit.atoms.items()])}
-    if fit.ties.heaps:
-        share = f"{100 * fit.ties.spread:.3g}% of the continuous part is" if fit.ties.spread else "each is"
-        lines["heaping"] = f"heaped or rounded on {fit.ties.heaps:,} values; {share} spread"
-    if fit.ties.copies >= 1.05:
-        lines["repeats"] = f"on no lattice, so taken as copies of one draw: {fit.ties.copies:.1f} to a row"
+    likeliest = sorted(fit.atoms.items(), key=lambda atom: -atom[1])
+    lines = {"atoms": listed([f"{value:.{digits}g} ({100 * mass:.3g}%)" for value, mass in likeliest])}
+    ties = fit.ties
+    if ties.heaps:
+        lines["heaping"] = f"heaped or rounded on {ties.heaps:,} values"
+    if ties.spread and ties.width:
+        lines["heaping"] += f"; {100 * ties.spread:.3g}% of non-atom rows are spread, typically over {ties.width:.3g}"
+    if ties.copies >= 1.05:
+        lines["repeats"] = f"unevenly spaced, so taken as copies of one draw: {ties.copies:.1f} to a row"
     return lines
 
 

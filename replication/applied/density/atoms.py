@@ -31,8 +31,8 @@ def find_atoms(tally: Tally, may_be_discrete: bool = True) -> Array:
             return np.ones_like(atoms)
     copies = np.where(atoms, 1, tally.copies)
     atoms |= _without_peers(tally.values, copies, tally.rows.sum())
-    for end, inwards in ((0, slice(None)), (-1, slice(None, None, -1))):
-        atoms[end] |= _piles_up(tally.values[inwards], copies[inwards])
+    for inwards in (slice(None), slice(None, None, -1)):
+        atoms[inwards][_code_at_start(tally.values[inwards], copies[inwards], tally.rows[inwards])] = True
     return atoms
 
 
@@ -44,12 +44,13 @@ def _heavy(tally: Tally, atoms: Array) -> Array:
 
 
 def _is_coarse(tally: Tally, heavy: Array) -> bool:
-    """Whether heavy values are many or side by side, and the rest are few, on their lattice, or mostly repeats too."""
-    rest = tally[~heavy]
-    if len(heavy) > MOST_ATOMS or not (heavy.sum() > FEW or (heavy[1:] & heavy[:-1]).any()):
+    """Whether heavy values are many or have weighty neighbours, and the rest are few, on a lattice, or repeats."""
+    rest, own = tally[~heavy], np.where(heavy, tally.mass, np.inf)
+    beside_peer = (heavy[1:] & heavy[:-1]) | (3 * tally.mass[1:] > own[:-1]) | (3 * tally.mass[:-1] > own[1:])
+    if len(heavy) > MOST_ATOMS or not (heavy.sum() > FEW or beside_peer.any()):
         return bool(heavy.any() and len(rest.values) <= FEW)
-    steps = (rest.values - tally.values[heavy][0]) / np.diff(tally.values[heavy]).min()
-    on_lattice = np.allclose(steps, steps.round(), rtol=0, atol=1e-3)
+    steps = (rest.values - tally.values[heavy][0]) / np.diff(tally.values).min()
+    on_lattice = np.abs(steps).max(initial=0) < 1e6 and np.allclose(steps, steps.round(), rtol=0, atol=1e-3)
     return len(rest.values) <= FEW or on_lattice or bool(rest.rows @ (rest.copies > 1) > rest.rows.sum() / 2)
 
 
@@ -65,11 +66,16 @@ def _without_peers(values: Array, copies: Array, size: float) -> Array:
     return alone & (copies >= np.maximum(LEAST_COPIES, 3 * np.minimum(beside[2:], beside[:-2])))
 
 
-def _piles_up(values: Array, copies: Array) -> bool:
-    """Whether the first value is a code: a floor that holds far more than the next heaps suggest, or lies far out."""
-    if copies[0] < LEAST_COPIES or len(values) <= FEW:
-        return False
-    gaps = np.abs(np.diff(values[: FEW + 1]))
-    second, third = np.append(copies[1:][copies[1:] > 1], [1, 1])[:2]
+def _code_at_start(values: Array, copies: Array, rows: Array) -> list[int]:
+    """A floor or a sentinel, with few rows beyond it. It holds far more than the next heaps suggest, or lies apart."""
+    large = copies > LARGE_SHARE * rows.sum()
+    first = int(np.argmax(large & (copies > 8 * (np.cumsum(rows) - rows))))
+    if len(values) - first <= FEW:
+        return []
+    own, gaps = copies[first], np.abs(np.diff(values[first : first + FEW + 1]))
+    second, third = np.append(copies[first + 1 :][copies[first + 1 :] > 1], [1, 1])[:2]
     expected = second * np.clip(second / third, 1, 3) if 2 * second > third else third
-    return bool(copies[0] > 1.3 * expected + 3 * math.sqrt(2 * expected) or gaps[0] > 10 * gaps[1:].max())
+    piles_up = own > 1.3 * expected + 3 * math.sqrt(2 * expected)
+    apart = gaps[0] > (2.5 if large[first] and own > 10 * LEAST_COPIES else 10) * gaps[1:].max()
+    far_out = own > 1 and gaps[0] > abs(values[-1] - values[first + 1])
+    return [first] if (own >= LEAST_COPIES and (piles_up or apart)) or far_out else []

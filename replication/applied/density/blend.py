@@ -17,16 +17,19 @@ from ...numerics.polynomial import ORDER
 from ...series.adaptive import posterior_mean
 from ...series.coefficients import Estimates
 from ..scale import Scale
-from .layout import Points
 from .log_spline import LogSpline, fit_log_spline
+from .points import Points
 from .tally import Tally
 
 FEWEST_BINS, MOST_BINS = 128, 4096
 BINS_PER_TERM = 10
+"""Of the log spline, for each degree of freedom of the series."""
 PLAIN_WAVE = 19
 """The z² at which a term too fast for the log spline is believed. Chance reaches it in one sample of 1,000."""
 USUAL_SHARE, SHARE_INERTIA = 0.4, 30
 """The series' share of the blend, and the squared distance between the fits (times n) at which the data move it."""
+MOST_FINER = 1.5
+"""Where the series resolves more than this many times the log spline's detail, the rest is ripples."""
 FEW_ROWS = 10
 """With fewer rows within the series' resolution, the log spline takes over."""
 MOST_MEAN_GAP = 0.01
@@ -55,6 +58,11 @@ def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_wa
     row_mass = np.interp(middles, np.linspace(0, 1, len(spline.row_mass)), spline.row_mass)
     rows_near = positive / np.maximum(row_mass, 1 / estimates.n) / max(followed[:terms].sum(), 1)
     weight = share * rows_near**2 / (rows_near**2 + FEW_ROWS**2)
+    if terms < len(shrunk):  # unless it has found a fast wave
+        local_terms = np.interp(middles, np.linspace(0, 1, len(spline.leverage)), spline.leverage) * len(
+            spline.leverage
+        )
+        weight *= np.minimum(MOST_FINER * local_terms / max(followed[:terms].sum(), 1), 1) ** 2
     return (1 - weight) * positive + weight * series.clip(0)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array, whole_number
 from ...numerics.piecewise import Piecewise, keeping_shape
+from ...numerics.signatures import scalar_or_array
 from ...series.bases import Basis
 from ...series.projection import project_curve
 from ...simulation.sampler import Sampler
@@ -27,11 +28,13 @@ class TieSummary:
     heaps   the number of values that were spread
     spread  the share of the continuous part's rows that was; format version 1 does not say
     copies  the copies of its draw that a row has on average, itself included
+    width   the median interval over which a row was spread
     """
 
     heaps: int = 0
     spread: float | None = 0.0
     copies: float = 1.0
+    width: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +68,8 @@ class SeriesDensity:
     def shift(self) -> float:
         return self._projection[1]
 
-    def pdf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def pdf(self, x: ArrayLike) -> Array:
         def inside(x: Array) -> Array:
             near = x.clip(self.scale.lower, self.scale.upper)
             height = np.maximum(self._curve(self.scale.to_unit(near)), 0) * self.scale.slope(near)
@@ -73,33 +77,49 @@ class SeriesDensity:
 
         return keeping_shape(inside, x)
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def logpdf(self, x: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.pdf(x))
 
-    def cdf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def pmf(self, x: ArrayLike) -> Array:
+        """The probability of exactly x, which is zero but at an atom."""
+        points, before = self._atom_table
+
+        def jump(x: Array) -> Array:
+            return before[np.searchsorted(points, x, side="right")] - before[np.searchsorted(points, x)]
+
+        return keeping_shape(jump, x)
+
+    @scalar_or_array
+    def cdf(self, x: ArrayLike) -> Array:
         def both_parts(x: Array) -> Array:
             near = x.clip(self.scale.lower, self.scale.upper)
             total = self._continuous_mass * self._curve.integral(self.scale.to_unit(near)) * (x > self.scale.lower)
             if self.atoms:
                 points, before = self._atom_table
                 total += before[np.searchsorted(points, x, side="right")]
-            return np.where(x >= self.support()[1], 1.0, total.clip(0, 1))
+            return np.where(x >= self.support()[1], 1.0, total.clip(0, 1) + 0.0)
 
         return keeping_shape(both_parts, x)
 
-    def sf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def sf(self, x: ArrayLike) -> Array:
         return 1 - self.cdf(x)
 
-    def logcdf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def logcdf(self, x: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.cdf(x))
 
-    def logsf(self, x: ArrayLike) -> Any:
+    @scalar_or_array
+    def logsf(self, x: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.sf(x))
 
-    def ppf(self, q: ArrayLike) -> Any:
+    @scalar_or_array
+    def ppf(self, q: ArrayLike) -> Array:
         """The least x with cdf(x) ≥ q. NaN outside [0, 1]."""
 
         def quantile(q: Array) -> Array:
@@ -110,7 +130,8 @@ class SeriesDensity:
 
         return keeping_shape(quantile, q)
 
-    def isf(self, q: ArrayLike) -> Any:
+    @scalar_or_array
+    def isf(self, q: ArrayLike) -> Array:
         """The least x with sf(x) ≤ q. NaN outside [0, 1]."""
         return self.ppf(1 - np.asarray(q, dtype=float))
 

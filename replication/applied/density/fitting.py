@@ -1,7 +1,7 @@
-"""From a column to a fitted density: count it, lay it out, take its coefficients, apply the rule."""
+"""From a column to a fitted density: count it, decide its ties and scale, take its coefficients, apply the rule."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,16 +18,19 @@ from ..rows import Chunk, DataSummary, Rows
 from ..scale import Scale
 from .atoms import FEW, find_atoms
 from .blend import blended_heights, with_mean_of
+from .decisions import Decisions, decide
 from .distribution import SeriesDensity, TieSummary
 from .histogram import histogram
-from .layout import Layout, Points, Ties, choose_layout
 from .noise import clustering_of, finest_among_ties, noisier_estimates, noisier_points, uncertainty_of
+from .points import Points
 from .tally import Tally, tally_of
+from .ties import Ties
 
 MOST_CDF_GAP = 0.05
 """At an observed value the default fit's cdf is within this, plus 1/√n, of the sample's."""
 
 Fitted = TypeVar("Fitted", bound=SeriesDensity)
+Atoms = Iterable[float] | float
 Total = Callable[[Sample], Array]
 
 
@@ -57,7 +60,7 @@ def fit_densities(
     rows: Rows,
     bounds: tuple[float, float],
     method: Method,
-    atoms: ArrayLike | None = None,
+    atoms: Atoms | None = None,
     rounding: float | None = None,
     groups: Sequence[Rows] = (),
 ) -> list[Fitted]:
@@ -72,13 +75,13 @@ def fit_densities(
         return [_fit_as_the_paper(kind, part, own, Scale(*bounds), method) for part, own in parts]
     chosen = find_atoms(tally, not rounding) if atoms is None else _given_atoms(atoms, tally, rows.numbers["x"].dtype)
     while True:
-        layout, ties = choose_layout(tally, tally.values[chosen], rounding, bounds, method.terms)
+        decisions, ties = decide(tally, tally.values[chosen], rounding, bounds, method.terms)
         fits, missed = [], np.zeros(len(chosen), bool)
         for part, own in parts:
-            continuous = layout.continuous_part(own) if groups else ties
-            fits.append(fit_on(kind, part, own, layout, continuous, method, bounds))
+            continuous = decisions.continuous_part(own) if groups else ties
+            fits.append(fit_on(kind, part, own, decisions, continuous, method, bounds))
             if method.blended and not overruled:
-                astray = _missed(fits[-1], own, np.isin(own.values, layout.atoms))
+                astray = _missed(fits[-1], own, np.isin(own.values, decisions.atoms))
                 missed[np.isin(tally.values, own.values[astray])] = True
         if not missed.any():
             return fits
@@ -89,44 +92,44 @@ def fit_on(
     kind: type[Fitted],
     rows: Rows,
     tally: Tally,
-    layout: Layout,
+    decisions: Decisions,
     ties: Ties | None,
     method: Method,
     bounds: tuple[float, float],
 ) -> Fitted:
-    """The fit of a tally, and of its continuous part `ties`, on a layout that is already chosen."""
-    total, is_atom = tally.mass.sum(), np.isin(tally.values, layout.atoms)
+    """The fit of a tally, and of its continuous part `ties`, under decisions that are already made."""
+    total, is_atom = tally.mass.sum(), np.isin(tally.values, decisions.atoms)
     values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
     atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
-    data = _data_summary(rows, tally, ties.tally if ties else None, layout.scale)
-    clustering = clustering_of(rows, layout.scale, tally[is_atom], ties.mean_copies if ties else 1)
+    data = _data_summary(rows, tally, ties.tally if ties else None, decisions.scale)
+    clustering = clustering_of(rows, decisions.scale, tally[is_atom], ties.mean_copies if ties else 1)
     if ties is None:
-        uncertainty = uncertainty_of(None, tally[is_atom], layout.scale, bounds, clustering)
+        uncertainty = uncertainty_of(None, tally[is_atom], decisions.scale, bounds, clustering)
         return kind(
-            np.ones(1), method.basis, layout.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
+            np.ones(1), method.basis, decisions.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
         )
     size, terms = int(ties.tally.rows.sum()), method.terms
     if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
-        terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), layout.terms_needed))))
-    points = ties.points(layout.scale, terms)
+        terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), decisions.terms_needed))))
+    points = ties.points(decisions.scale, terms)
     estimates = noisier_estimates(_estimates_of(points, ties.tally, method.basis, terms), clustering)
     finest = 0.0 if ties.plain else finest_among_ties(estimates)
-    uncertainty = uncertainty_of(points, tally[is_atom], layout.scale, bounds, clustering, finest)
+    uncertainty = uncertainty_of(points, tally[is_atom], decisions.scale, bounds, clustering, finest)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
         fast_waves = ties.plain and clustering is None
         blend = blended_heights(noisier_points(points, estimates, clustering), estimates, coefficients, fast_waves)
-        heights = with_mean_of(ties.tally, blend, layout.scale)
+        heights = with_mean_of(ties.tally, blend, decisions.scale)
     return kind(
         np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
         method.basis,
-        layout.scale,
+        decisions.scale,
         method.rule.name,
         None if math.isnan(threshold) else float(threshold),
         atoms,
         data,
-        TieSummary(int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies),
+        _tie_summary(ties),
         heights,
         uncertainty,
     )
@@ -205,12 +208,16 @@ def _missed(fit: SeriesDensity, tally: Tally, atoms: Array) -> Array:
         near = open_to_it & (np.abs(cdf - cdf[probes[gaps.argmax()]]) <= 2 * gaps.max())
         if near.any() and gaps.max() + 0.001 > MOST_CDF_GAP + tally.noise:
             # If a few more atoms have not been enough, the column is too coarse to smooth at all.
-            missed[np.argmax(tally.mass * near) if atoms.sum() < 2 * FEW else open_to_it] = True
+            too_coarse = ~atoms if np.count_nonzero(tally.copies == 1) < len(atoms) / 2 else open_to_it
+            missed[np.argmax(tally.mass * near) if atoms.sum() < 2 * FEW else too_coarse] = True
     return missed
 
 
-def _given_atoms(atoms: ArrayLike, tally: Tally, precision: np.dtype) -> Array:
-    given = as_numbers("atoms", np.atleast_1d(atoms)) if np.size(atoms) else np.empty(0)
+def _given_atoms(atoms: Atoms, tally: Tally, precision: np.dtype) -> Array:
+    given = np.atleast_1d(list(atoms) if isinstance(atoms, Iterable) else atoms)
+    if given.dtype == bool:
+        raise ValueError(f"atoms must be values of x, such as [0], or [] for none, not {atoms!r}.")
+    given = as_numbers("atoms", given) if given.size else given
     stored = given.astype(precision) if precision.kind == "f" else given
     if len(absent := given[~np.isin(stored, tally.values)]):
         raise ValueError(f"atoms must be values of x, but no row has x = {absent[0]:.15g}.")
@@ -220,6 +227,14 @@ def _given_atoms(atoms: ArrayLike, tally: Tally, precision: np.dtype) -> Array:
 def _as_written(atoms: Array, precision: np.dtype) -> Array:
     """Single precision stores 99.9 as 99.9000015. The atom goes at the lower, so that the cdf at either includes it."""
     return np.minimum(atoms, atoms.astype(precision).astype(str).astype(float)) if precision.kind == "f" else atoms
+
+
+def _tie_summary(ties: Ties) -> TieSummary:
+    width = None
+    if ties.heaps:
+        widths, rows = np.hstack([[heaps.right - heaps.left, heaps.totals[:, 0]] for heaps in ties.heaps])
+        width = float(np.quantile(widths, 0.5, weights=rows, method="inverted_cdf"))
+    return TieSummary(int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies, width)
 
 
 def _data_summary(rows: Rows, tally: Tally, continuous: Tally | None, scale: Scale) -> DataSummary:

@@ -1,9 +1,4 @@
-"""What the repeated values that are not atoms stand for (ours).
-
-Evenly spaced repeats are rounding, and each stands for the interval halfway to its neighbours. Where some are
-favoured, as hundreds are among fifties, their excess stands for the interval halfway to the next favourites.
-Any other repeat is one draw, copied. Rows that are not repeated stay where they are.
-"""
+"""Heaps: finding them among a tally's counts, and spreading them over the intervals that they stand for (ours)."""
 
 from dataclasses import dataclass
 
@@ -11,15 +6,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...numerics.checks import Array
-from ...numerics.compilation import compiled
+from ..scale import Scale
+from .points import shared_linearly
 from .tally import Tally
 
 WINDOW = 15
-"""Neighbours that vote on whether a value is on a lattice. Random gaps pass one vote in ten, and half almost never."""
+"""Neighbours that vote on a lattice or a zigzag. Chance wins one vote in eight, and half of them almost never."""
 PLAIN_PEAK = 3.5
 """Standard errors by which a lone favourite must stand above its neighbours."""
 MOST_REACH = 25
 """On each side, an irregular heap passes at most this many rows for each of its own, and a tenth of the column."""
+WIDEST = 0.5
+"""Nor is it wider than this share of the interquartile range, which adds about 3% of a normal's variance."""
 
 
 @dataclass(frozen=True)
@@ -30,50 +28,67 @@ class Heaps:
     right: Array
     totals: Array
 
+    @classmethod
+    def around(cls, ties: Tally, shares: Array) -> "Heaps":
+        return cls(*_intervals(ties.values), ties.totals * shares[:, None])
 
-def find_heaps(tally: Tally) -> tuple[Heaps | None, Heaps | None, Array, float]:
-    """The rounded and the favoured heaps, the share of each value that stays, and the copies of a draw that stays."""
-    staying, repeated = np.ones(len(tally.values)), np.flatnonzero(tally.copies > 1)
-    if len(repeated) < 3:
-        return None, None, staying, 1.0
-    ties, favoured, rounded = tally[repeated], None, None
-    excess = _surplus(tally.rows, repeated, tally.values) / ties.rows
-    if np.count_nonzero(excess) >= 3:
-        favoured = _favoured_heaps(ties[excess > 0], excess[excess > 0], tally)
-        staying[repeated] -= excess
-    on_lattice = _evenly_spaced(tally.values)[repeated] | _evenly_spaced(ties.values)
-    copies = np.ones(len(staying))
-    copies[repeated] = np.where(on_lattice, 1, ties.rows * staying[repeated])
-    if len(spread := repeated[on_lattice]) >= 2:
-        rounded = heaps_around(tally[spread], staying[spread])
-        staying[spread] = 0
-    if tally.merged.any() and (exact := _local_mean(tally.merged, WINDOW) == 0).any():
-        # A long column's copies can be counted only in its tails, where one stray heap would sway a mean.
-        copies[:] = np.quantile(copies[exact], 0.5, weights=tally.rows[exact], method="inverted_cdf")
-    return rounded, favoured, staying, float(np.average(copies, weights=tally.rows * staying + 1e-9))
+    @classmethod
+    def at_step(cls, tally: Tally, step: float) -> "Heaps":
+        """Every row as rounded to a lattice with this step, which passes through the commonest value."""
+        origin = tally.values[tally.rows.argmax()]
+        places, starts = np.unique(np.round((tally.values - origin) / step), return_index=True)
+        return cls(
+            origin + (places - 0.5) * step, origin + (places + 0.5) * step, np.add.reduceat(tally.totals, starts)
+        )
+
+    @classmethod
+    def of_favourites(cls, ties: Tally, shares: Array, tally: Tally) -> "Heaps":
+        """The favourites' excess, gathered at the greatest of them."""
+        totals, cdf = ties.totals * shares[:, None], (np.cumsum(tally.rows) - tally.rows / 2) / tally.rows.sum()
+        places, per_row = np.interp(ties.values, tally.values, cdf), MOST_REACH / tally.rows.sum()
+        widest = WIDEST * np.ptp(np.interp([0.25, 0.75], cdf, tally.values))
+        kept = _greatest(totals[:, 0], ties.values / widest, places, per_row)
+        centres, gathered = ties.values[kept], np.diff(kept) > 1
+        place = np.interp(ties.values, centres, np.arange(len(kept)))
+        totals = np.column_stack([shared_linearly(place, column.copy(), len(kept)) for column in totals.T])
+        left, right = _intervals(centres, gathered)
+        reach = np.minimum(per_row * totals[:, 0], 0.1)
+        lowest = np.maximum(np.interp(places[kept] - reach, cdf, tally.values), centres - widest / 2)
+        highest = np.minimum(np.interp(places[kept] + reach, cdf, tally.values), centres + widest / 2)
+        whole = gathered | (evenly_spaced(centres)[1:] if len(kept) > 2 else False)  # gaps that are filled anyhow
+        left = np.where(np.append(whole[0], whole), left, np.maximum(left, lowest))
+        return cls(left, np.where(np.append(whole, whole[-1]), right, np.minimum(right, highest)), totals)
+
+    def cumulative(self) -> tuple[Array, Array]:
+        """The ends of the intervals in order, and the totals below each."""
+        ends, so_far = np.column_stack([self.left, self.right]).ravel(), np.cumsum(self.totals, axis=0)
+        return np.maximum.accumulate(ends), np.vstack([np.zeros(3), np.repeat(so_far, 2, axis=0)[:-1]])
+
+    def spread(self, scale: Scale, grid: Array) -> Array:
+        """Σw and Σw² between the grid's points, under a smooth cdf through the ends, where alone it is known."""
+        from scipy.interpolate import PchipInterpolator  # slow to import, and only heaped data need it
+
+        ends, so_far = self.cumulative()
+        u = scale.to_unit(ends)
+        u[-1] += 1e-12  # so that two ends remain, however narrow the heaps are
+        kept = np.flatnonzero(np.append(True, np.diff(u) > 1e-13))
+        cut_short = 3 * np.array([scale.lower - ends[0], ends[-1] - scale.upper]) > np.diff(ends)[[0, -1]]
+        if len(kept) > 4:  # an interval that a bound cuts short joins the next, or it would make a spike
+            kept = np.delete(kept, np.array([1, -2])[cut_short])
+        so_far[kept[-1]] = so_far[-1]
+        cdf = PchipInterpolator(u[kept], so_far[kept, 1:])(np.append(grid[:-1], 2).clip(u[0], u[kept[-1]]))
+        return np.diff(cdf, axis=0).clip(0)
 
 
-def heaps_around(tally: Tally, shares: Array) -> Heaps:
-    return Heaps(*_intervals(tally.values), _totals(tally, shares))
-
-
-def heaps_at_step(tally: Tally, step: float) -> Heaps:
-    """Every row as rounded to a lattice with this step, which passes through the commonest value."""
-    origin = tally.values[tally.rows.argmax()]
-    places, starts = np.unique(np.round((tally.values - origin) / step), return_index=True)
-    totals = np.add.reduceat(_totals(tally), starts)
-    return Heaps(origin + (places - 0.5) * step, origin + (places + 0.5) * step, totals)
-
-
-def _evenly_spaced(values: Array) -> Array:
-    """Marks where most gaps are one, two or three times the next. The slack allows for logarithms of round numbers."""
+def evenly_spaced(values: Array) -> Array:
+    """Marks where most gaps are 1, 1½, 2 or 3 times the next. The slack allows for logarithms of round numbers."""
     gaps = np.diff(values)
     ratios = np.maximum(gaps[1:], gaps[:-1]) / np.maximum(np.minimum(gaps[1:], gaps[:-1]), 1e-300)
-    even = (ratios < 1.12) | (np.abs(ratios - 2) < 0.06) | (np.abs(ratios - 3) < 0.09)
-    return np.pad(_local_mean(even, WINDOW) > 0.5, 1, mode="edge")
+    even = (ratios < 1.12) | (np.abs(ratios / [[1.5], [2], [3]] - 1) < 0.025).any(axis=0)
+    return np.pad(local_mean(even) > 0.5, 1, mode="edge")
 
 
-def _surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
+def surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     """What the counts at these places hold above what their neighbours suggest, or 0 where chance could explain it.
 
     The neighbours suggest a slope, a smooth mode and the top of a jump. Where the counts zigzag throughout,
@@ -90,37 +105,28 @@ def _surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     slope = np.clip(0, *np.sort([own - far_left, far_right - own], axis=0)) / 2  # the gentler side's
     expected = np.exp(np.max([smooth, left + slope, right - slope], axis=0))
     z = (np.sqrt(counts[at]) - np.sqrt(expected)) / np.sqrt(3 / 8)
-    zigzag = _local_mean(np.abs(z) > 1.8, WINDOW) > 0.45
+    zigzag = local_mean(np.abs(z) > 1.8) > 0.45
     return np.where(z > np.where(zigzag, 0.5, PLAIN_PEAK), counts[at] - np.exp(smooth), 0)
 
 
-def _favoured_heaps(ties: Tally, shares: Array, tally: Tally) -> Heaps:
-    """The favourites' excess, gathered at the greatest of them."""
-    totals, all_ranks = _totals(ties, shares), np.cumsum(tally.rows) - tally.rows / 2
-    ranks, size = np.interp(ties.values, tally.values, all_ranks), float(tally.rows.sum())
-    kept = _greatest(totals[:, 0], ranks, size)
-    place = np.interp(ties.values, ties.values[kept], np.arange(len(kept)))
-    totals = np.column_stack([shared_linearly(place, column.copy(), len(kept)) for column in totals.T])
-    gathered = np.diff(kept) > 1  # gaps that the excess came from are filled again, however long
-    left, right = _intervals(ties.values[kept], gathered)
-    regular = _evenly_spaced(ties.values[kept]) if len(kept) > 2 else False
-    reach = np.where(regular, size, np.minimum(MOST_REACH * totals[:, 0], size / 10))
-    below, above = (np.interp(ranks[kept] + step, all_ranks, tally.values, -np.inf, np.inf) for step in (-reach, reach))
-    left = np.where(np.append(False, gathered), left, np.maximum(left, below))
-    return Heaps(left, np.where(np.append(gathered, False), right, np.minimum(right, above)), totals)
+def local_mean(values: Array) -> Array:
+    """Over the WINDOW nearest entries, or over all if they are fewer."""
+    window, so_far = min(WINDOW, len(values)), np.append(0, np.cumsum(values))
+    return np.pad((so_far[window:] - so_far[:-window]) / window, (window // 2, (window - 1) // 2), mode="edge")
 
 
-def _greatest(counts: Array, ranks: Array, size: float) -> Array:
+def _greatest(counts: Array, widths: Array, cdf: Array, per_row: float) -> Array:
     """Favourites have favourites in turn. Each takes over the lesser ones beside it, for as long as any stands out."""
     kept = np.arange(len(counts))
     while len(kept) >= 3:
-        own, span = counts[kept], ranks[kept[2:]] - ranks[kept[:-2]]
-        surplus, taken = _surplus(own, np.arange(len(kept))), np.zeros(len(kept), bool)
+        own, span = counts[kept], cdf[kept[2:]] - cdf[kept[:-2]]
+        peaks, taken = surplus(own, np.arange(len(kept))), np.zeros(len(kept), bool)
         tallest = sliding_window_view(np.pad(own, 3), 3).max(axis=1)
         in_trough = 4 * own[1:-1] < np.minimum(tallest[1:-5], tallest[5:-1])
         for side in (slice(2, None), slice(None, -2)):
-            lead = np.where(in_trough, own[side] - own[1:-1], surplus[side])
-            taken[1:-1] |= (own[1:-1] < own[side] - lead / 2) & (span < 2 * np.minimum(MOST_REACH * lead, size / 10))
+            lead = np.where(in_trough, own[side] - own[1:-1], peaks[side])
+            taken[1:-1] |= (own[1:-1] < own[side] - lead / 2) & (span < 2 * np.minimum(per_row * lead, 0.1))
+        taken[1:-1] &= widths[kept[2:]] - widths[kept[:-2]] < 1
         if not taken.any():
             break
         kept = kept[~taken]
@@ -133,24 +139,3 @@ def _intervals(centres: Array, filled: Array | bool = False) -> tuple[Array, Arr
     usual = np.sort(sliding_window_view(np.pad(gaps, 3, mode="reflect"), 7), axis=1)[:, -3]
     halves = np.where((gaps > 2.5 * usual) & ~np.asarray(filled), usual, gaps) / 2
     return centres - np.append(halves[0], halves), centres + np.append(halves, halves[-1])
-
-
-def _totals(tally: Tally, shares: Array | float = 1.0) -> Array:
-    return (np.array([tally.rows, tally.mass, tally.squares]) * shares).T
-
-
-def _local_mean(values: Array, window: int) -> Array:
-    """Over the `window` nearest entries, or over all if they are fewer."""
-    window, so_far = min(window, len(values)), np.append(0, np.cumsum(values))
-    means = (so_far[window:] - so_far[:-window]) / window
-    return np.pad(means, (window // 2, (window - 1) // 2), mode="edge")
-
-
-@compiled
-def shared_linearly(places: Array, amounts: Array, size: int) -> Array:
-    """Totals at 0 … size − 1, with each amount shared between the two nearest so that its mean stays put."""
-    totals = np.zeros(size + 1)
-    for i, place in enumerate(places):
-        totals[int(place)] += amounts[i] * (int(place) + 1 - place)
-        totals[int(place) + 1] += amounts[i] * (place - int(place))
-    return totals[:size]

@@ -14,8 +14,8 @@ from ...numerics.compilation import compiled, compiled_helper
 THIRD_DIFFERENCE = np.array([-1.0, 3.0, -3.0, 1.0])
 BAND = len(THIRD_DIFFERENCE)
 
-WIDTHS = 0.7 * 1.35 ** np.arange(15)
-"""The smoothing widths tried, in bins where the data are. Wider ones are beyond double precision."""
+WIDTHS = 0.7 * 1.35 ** np.arange(13)
+"""The smoothing widths tried, in bins where the data are. At wider ones, rounding shows in the fit."""
 CALM = 0.5
 """Log evidence given to each wider step, so that a rougher fit must be clearly better."""
 ROUNDS, NEIGHBOURHOOD, LOYALTY = 4, 0.7, 0.3

@@ -10,7 +10,7 @@ from ..inference.histogram import BINS, Histogram, Slots
 from ..inference.uncertainty import Uncertainty
 from ..rows import Rows
 from ..scale import Scale
-from .layout import Points
+from .points import Points
 from .tally import Tally
 
 MOST_CLUSTERED_ATOMS = 1000

@@ -39,6 +39,10 @@ class Tally:
         return np.where(self.merged, 1.0, self.rows)
 
     @property
+    def totals(self) -> Array:
+        return np.column_stack([self.rows, self.mass, self.squares])
+
+    @property
     def noise(self) -> float:
         """1/√n, for the number n of equal rows that these are worth."""
         return float(np.sqrt(self.squares.sum()) / self.mass.sum())

@@ -87,3 +87,10 @@ def test_the_curve_follows_its_heights_and_stays_positive(rng):
     np.testing.assert_allclose(curve_through(np.exp(3 * middles))(u), 3 * np.exp(3 * u) / np.expm1(3), rtol=1e-6)
     wild = curve_through(rng.lognormal(0, 5, 128))
     assert wild.lowest()[1] > 0 and wild.integral(1.0) == pytest.approx(1)
+
+
+def test_the_rule_by_name_treats_a_real_column_as_the_default_does(rng):
+    x = rng.lognormal(3, 1.5, 20_000).round() * (rng.random(20_000) < 0.7)
+    named, default, t = estimate_density(x, rule="adaptive"), estimate_density(x), np.geomspace(0.5, 1e4, 99)
+    assert (named.atoms, named.scale, named.ties) == (default.atoms, default.scale, default.ties)
+    np.testing.assert_allclose(named.cdf(t), default.cdf(t), atol=0.005)

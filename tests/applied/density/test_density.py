@@ -140,7 +140,7 @@ def test_stored_densities_of_every_variety_keep_their_values(version, root):
 
 def test_the_other_frozen_methods_agree_with_scipy():
     fit, truth = project([1, 1 / np.sqrt(3)], "legendre"), stats.beta(2, 1)
-    for method in ("isf", "logcdf", "logsf", "interval"):
+    for method in ("sf", "isf", "logcdf", "logsf", "interval"):
         q = [0, 0.1, 0.9, 1]
         np.testing.assert_allclose(getattr(fit, method)(q), getattr(truth, method)(q), atol=1e-7)
     assert [fit.moment(k) for k in range(5)] == pytest.approx([truth.moment(k) for k in range(5)])

@@ -100,6 +100,7 @@ def test_rounding_of_zero_shows_the_heaps(rng):
     ("options", "message"),
     [
         ({"atoms": [7]}, "no row has x = 7"),
+        ({"atoms": False}, "atoms must"),
         ({"atoms": ["a"]}, "atoms must"),
         ({"atoms": [np.nan]}, "no row has x = nan"),
         ({"rounding": -1}, "rounding must"),
@@ -125,3 +126,32 @@ def test_a_long_tally_counts_common_values_exactly_and_loses_nothing(weighted, n
     for value in (0, near, 17):
         entry, own = tally[tally.values == value], weights[x == value]
         assert (*entry.copies, *entry.mass, *entry.squares) == pytest.approx((len(own), own.sum(), own @ own))
+
+
+def test_atoms_may_be_those_of_another_fit(rng):
+    x = np.append(rng.normal(size=500), np.zeros(100))
+    fit = estimate_density(x)
+    assert estimate_density(x, atoms=fit.atoms).atoms == estimate_density(x, atoms={0}).atoms == fit.atoms
+    assert fit.pmf([0, 0.5]) == pytest.approx([1 / 6, 0])
+
+
+def test_codes_near_an_end_are_atoms(rng):
+    loans = np.append(np.minimum(25 * rng.lognormal(6.3, 0.6, 10_000).round(), 35_000), np.full(20, 40_000))
+    assert 35_000 in estimate_density(loans).atoms
+    knots = rng.gamma(5, 2, 20_000).round()
+    assert 0 in estimate_density(np.where(knots < 4, 0, knots)).atoms
+    assert list(estimate_density(np.append(rng.normal(40, 10, 900).round(), [999] * 4)).atoms) == [999]
+
+
+def test_a_converted_unit_is_still_rounding(rng):
+    fit = estimate_density((0.0254 * rng.normal(67, 4.5, 10_000).round()).round(2))
+    assert not fit.atoms and humps(fit, 1.3, 2.1, prominence=0.1) == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_heaps_upon_heaps_keep_the_spread_and_the_tail(seed):
+    rng = R(seed)
+    x, step = rng.gamma(5, 200, 5000), rng.choice([1, 25, 50, 100, 500], 5000, p=[0.2, 0.1, 0.25, 0.35, 0.1])
+    x = step * np.round(x / step)
+    fit = estimate_density(x)
+    assert (fit.std(), fit.ppf(0.99)) == pytest.approx((x.std(), np.quantile(x, 0.99)), rel=0.06)

@@ -1,0 +1,86 @@
+"""What the repeated values that are not atoms stand for (ours).
+
+Evenly spaced repeats are rounding, and each stands for the interval halfway to its neighbours. Where some are
+favoured, as hundreds are among fifties, their excess stands for the interval halfway to the next favourites.
+Any other repeat is one draw, copied. Rows that are not repeated stay where they are.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...numerics.checks import Array
+from ..scale import Scale
+from .heaps import Heaps, evenly_spaced, local_mean, surplus
+from .points import Points
+from .tally import Tally
+
+
+@dataclass(frozen=True)
+class Ties:
+    """A column's continuous part: the share of each value that stays, the copies of a draw there, and the heaps."""
+
+    tally: Tally
+    staying: Array
+    copies: float = 1.0
+    heaps: tuple[Heaps, ...] = ()
+
+    @classmethod
+    def of(cls, tally: Tally, rounding: float | None) -> "Ties":
+        staying, repeated = np.ones(len(tally.values)), np.flatnonzero(tally.copies > 1)
+        if rounding:
+            return cls(tally, 0 * staying, heaps=(Heaps.at_step(tally, rounding),))
+        if len(repeated) < 3:
+            return cls(tally, staying)
+        ties, heaps = tally[repeated], []
+        excess = surplus(tally.rows, repeated, tally.values) / ties.rows
+        if np.count_nonzero(excess) >= 3:
+            heaps.append(Heaps.of_favourites(ties[excess > 0], excess[excess > 0], tally))
+            staying[repeated] -= excess
+        rounded = repeated[evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)]
+        if len(rounded) >= 2:
+            heaps.append(Heaps.around(tally[rounded], staying[rounded]))
+            staying[rounded] = 0
+        copies = _copies(tally, staying)
+        return cls(tally, staying, copies, tuple(heaps)) if rounding is None else cls(tally, 1 + 0 * staying, copies)
+
+    @cached_property
+    def spread_share(self) -> float:
+        return float(self.tally.rows @ (1 - self.staying) / self.tally.rows.sum())
+
+    @property
+    def mean_copies(self) -> float:
+        """Over all rows, where `copies` is over those that stay."""
+        return 1 + (self.copies - 1) * (1 - self.spread_share)
+
+    @property
+    def plain(self) -> bool:
+        """Whether ties are rare. What spreading leaves of them could pass for a fast wave."""
+        return self.spread_share < 0.05 and self.mean_copies < 1.05
+
+    def points(self, scale: Scale, terms: int) -> Points:
+        """The rows that stay, and the heaps on a grid that is fine enough for this many terms."""
+        u, staying, heaps = scale.to_unit(self.tally.values), self.staying.copy(), [*self.heaps]
+        grid = np.linspace(0, 1, int(np.clip(8 * terms, 1024, 1 << 17)) + 1)
+        merged = np.flatnonzero(self.tally.merged & (self.tally.rows > 3))
+        if len(merged) > 1 and len(wide := merged[np.gradient(u[merged]) > 2 * grid[1]]) > 1:
+            # The scale has magnified some bins of a long column, which are then rounding of our own making.
+            heaps.append(
+                Heaps.around(replace(self.tally, squares=self.tally.squares * self.copies)[wide], staying[wide])
+            )
+            staying[wide] = 0
+        stays = u, self.tally.mass * staying, self.tally.squares * staying * self.copies
+        if not heaps:
+            return Points(*stays)
+        mass, squares = np.transpose(sum(some.spread(scale, grid) for some in heaps))
+        return Points(*map(np.append, stays, ((grid[1:] + grid[:-1]) / 2, mass, squares)))
+
+
+def _copies(tally: Tally, staying: Array) -> float:
+    """How many copies of its draw a row that stays has, on average."""
+    copies = np.maximum(tally.copies * staying, 1)
+    if tally.merged.any() and (exact := local_mean(tally.merged) == 0).any():
+        # A long column's can be counted only in its tails, where one stray heap would sway a mean.
+        return float(np.quantile(copies[exact], 0.5, weights=tally.rows[exact], method="inverted_cdf"))
+    return float(np.average(copies, weights=tally.rows * staying + 1e-9))
