@@ -5,17 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Affine2D
 
 from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
 from .band_plot import Intervals, draw_atom_intervals, draw_band
-from .style import PALE, STYLE, as_text
+from .style import GREY, PALE, STYLE, as_text
 
 COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
 MOST_ATOMS_NAMED = 4
-FIT, STEMS = "density fit", "atoms' probabilities"
-"""Ids on what is drawn, by which a later fit on the same axes finds the earlier ones."""
+LEAST_ATOM_SHOWN = 0.002
+"""A smaller atom is drawn, but gets no label and does not stretch the axis."""
+FIT = "density fit"
+"""The id of a fit's line, by which a later fit on the same axes finds the earlier ones."""
 
 
 def draw_density(
@@ -26,38 +28,32 @@ def draw_density(
     intervals: Intervals | None,
     among: Sequence[SeriesDensity] = (),
 ) -> None:
-    """Adds a fit to the axes. One that joins others gets the next colour, and all of them a legend.
+    """Adds a fit to the axes. One that joins others gets the next colour and a legend, and no histogram.
 
     Fits `among` which it is compared share its scale. They share one view too, and their data would only clutter it.
     """
     earlier = [line for line in ax.lines if line.get_gid() == FIT]
     colour, (lower, upper) = COLOURS[len(earlier) % len(COLOURS)], _common_view(among or [fit])
-    x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
-    (line,) = ax.plot(x, fit.pdf(x), color=colour, gid=FIT, label=as_text(name or "fit"))
-    if not among and fit.data is not None and len(fit.data.bin_heights):
-        look = {"color": colour, "alpha": 0.15} if earlier else {"color": PALE, "label": "data"}
-        ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, **look)
-    if intervals is not None:
-        draw_band(ax, intervals, x, colour, labelled=not earlier)
-    margin = (upper - lower) / 30
-    lower, upper = lower - margin, upper + margin
+    lower, upper = lower - (upper - lower) / 30, upper + (upper - lower) / 30
     if earlier:
         lower, upper = min(lower, ax.get_xlim()[0]), max(upper, ax.get_xlim()[1])
-    ax.set_xlim(lower, upper)
-    if not (fit.discrete and earlier):
-        ax.set_ylabel("probability" if fit.discrete else "density")
+    curves = ax if fit.discrete else _axes_for("density", ax)
+    x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
+    (line,) = curves.plot(x, fit.pdf(x), color=colour)
+    (line if curves is ax else ax.plot([], [], color=colour)[0]).set(gid=FIT, label=as_text(name or "fit"))
+    if not (earlier or among) and fit.data is not None and len(fit.data.bin_heights):
+        ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, color=PALE, label="data")
+    if intervals is not None:
+        draw_band(curves, intervals, x, colour, labelled=not earlier)
+    ax.set(xlim=(lower, upper), xlabel=as_text(label))
+    curves.autoscale(axis="y")
+    curves.set_ylim(bottom=0)
     if fit.atoms:
-        stems = ax if ax.get_ylabel() == "probability" else _probability_axes(ax)
-        _draw_atoms(fit, stems, colour, len(earlier), intervals)
-    ax.autoscale(axis="y")
-    ax.set_ylim(bottom=0)
-    hidden = fit.cdf(lower) + fit.sf(upper)
-    ax.set_xlabel(as_text(label) + (f"  ({100 * hidden:.1f}% of the mass is off the axis)" if hidden > 0.001 else ""))
+        _draw_atoms(fit, _axes_for("probability", ax), colour, len(earlier), intervals)
     if earlier:
-        for number, each in enumerate([*earlier, line], start=1):
-            if each.get_label() == "fit":
-                each.set_label(f"fit {number}")
-        ax.legend()
+        _tell_apart(ax)
+    elif not among:
+        _annotate(fit, ax)
 
 
 def points_in_view(fits: Sequence[SeriesDensity]) -> Array:
@@ -68,42 +64,59 @@ def points_in_view(fits: Sequence[SeriesDensity]) -> Array:
 
 def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int, intervals: Intervals | None) -> None:
     lower, upper = ax.get_xlim()
-    values, masses = np.array(sorted(fit.atoms.items(), key=lambda atom: -atom[1])).T
-    # Later fits stand a little to the right, so that stems at the same value do not hide one another.
-    nudged = ax.transData + ScaledTranslation(earlier * 4 / 72, 0, ax.figure.dpi_scale_trans)
+    values, masses = np.array(sorted(fit.atoms.items())).T
+    # Later fits stand a little to the right, so that stems at one value do not hide one another.
+    step = np.diff(values[masses > LEAST_ATOM_SHOWN]).min(initial=(upper - lower) / 15)
+    nudged = Affine2D().translate(0.45 * step * earlier / (earlier + 2), 0) + ax.transData
     ax.vlines(values, 0, masses, color=colour, linewidth=1.4, transform=nudged)
     ax.plot(values, masses, "o", color=colour, transform=nudged)
     if intervals is not None:
         draw_atom_intervals(ax, intervals, colour, nudged)
-    ax.update_datalim([(lower, 0), (lower, 1.12 * masses[0])])
+    ax.update_datalim([(lower, 0), (lower, 1.12 * max(masses.max(), 0 if fit.discrete else 0.1))])
     ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
     if fit.discrete and (values == values.round()).all():
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    for place, (value, mass) in enumerate(zip(values[: 0 if fit.discrete else MOST_ATOMS_NAMED], masses, strict=False)):
-        if ((np.abs(values[:place] - value) < (upper - lower) / 4) & (masses[:place] < mass + masses[0] / 15)).any():
-            continue  # its label would lie on a greater atom's
-        inwards = 1 if value < (lower + upper) / 2 else -1
-        ax.annotate(
-            f"{100 * mass:.3g}% at {value:.6g}",
-            (value, mass),
-            xytext=(5 * inwards + 4 * earlier, 2),
-            textcoords="offset points",
-            horizontalalignment="left" if inwards > 0 else "right",
-            color=colour,
-            fontsize="small",
-        )
 
 
-def _probability_axes(ax: Axes) -> Axes:
-    """The axis on the right. A probability is no height of a density, so it cannot share the left one."""
-    for other in ax.get_shared_x_axes().get_siblings(ax):
-        if other.get_gid() == f"{STEMS} {id(ax)}":
-            return other
-    right = ax.twinx()
-    right.set(gid=f"{STEMS} {id(ax)}", ylabel="probability of an atom")
-    right.spines["right"].set_visible(True)
-    return right
+def _annotate(fit: SeriesDensity, ax: Axes) -> None:
+    """Above the axes, where it covers nothing: a lone fit's greatest atoms, and what the axes leave out."""
+    lower, upper = ax.get_xlim()
+    atoms = sorted(fit.atoms.items(), key=lambda atom: -atom[1])[: 0 if fit.discrete else MOST_ATOMS_NAMED]
+    notes = [f"{100 * mass:.3g}% at {value:.6g}" for value, mass in atoms if mass > LEAST_ATOM_SHOWN]
+    if (hidden := fit.cdf(lower) + fit.sf(upper)) > 0.001:
+        notes.append(f"{100 * hidden:.1f}% off the axis")
+    # A spike narrower than a hundredth of the axis would flatten everything else.
+    usual = np.quantile(fit.pdf(np.linspace(lower, upper, 1000)), 0.99)
+    if usual > 0 and (peak := fit.pdf(points_in_view([fit])).max()) > 5 * usual and len(fit.scale.stretches) < 2:
+        notes.append(f"peak of {peak:.3g} cut off")
+        ax.set_ylim(top=2 * usual)
+    ax.set_title(";  ".join(notes), loc="right", fontsize="small", color=GREY)
+
+
+def _tell_apart(ax: Axes) -> None:
+    lines = [line for line in ax.lines if line.get_gid() == FIT]
+    for number, line in enumerate(lines, start=1):
+        if line.get_label() == "fit":
+            line.set_label(f"fit {number}")
+    for patch in ax.patches:
+        if patch.get_label() == "data":
+            patch.set_label(f"data of {lines[0].get_label()}")
+    ax.set_title("", loc="right")  # the notes were about the first fit alone
+    ax.legend()
+
+
+def _axes_for(quantity: str, ax: Axes) -> Axes:
+    """A probability is no height of a density. Whichever is drawn first gets the left axis, and the other the right."""
+    wanted = f"{quantity} on {id(ax)}"
+    for sibling in ax.get_shared_x_axes().get_siblings(ax):
+        if sibling.get_gid() == wanted:
+            return sibling
+    if any(line.get_gid() == FIT for line in ax.lines) and ax.get_gid() is not None:
+        ax = ax.twinx()
+        ax.spines["right"].set_visible(True)
+    ax.set(gid=wanted, ylabel=quantity)
+    return ax
 
 
 def _common_view(fits: Sequence[SeriesDensity]) -> tuple[float, float]:
@@ -119,7 +132,8 @@ def _view(fit: SeriesDensity) -> tuple[float, float]:
         return (lower, upper) if lower < upper else fit.support()
     low, first, third, high = fit.scale.from_unit(fit.unit_quantile(shares))
     lower, upper = max(low, first - 6 * (third - first)), min(high, third + 6 * (third - first))
-    marks = np.array([*fit.support(), *fit.atoms])
-    reach = (upper - lower) * np.append([0.4, 0.4], np.full(len(fit.atoms), 2))
+    atoms = [value for value, mass in fit.atoms.items() if mass > LEAST_ATOM_SHOWN]
+    marks = np.array([fit.scale.lower, fit.scale.upper, *atoms])
+    reach = (upper - lower) * np.append([0.4, 0.4], np.full(len(atoms), 2))
     near = marks[(lower - reach <= marks) & (marks <= upper + reach)]
     return near.min(initial=lower), near.max(initial=upper)

@@ -16,7 +16,7 @@ def test_an_atom_shows_its_probability_on_its_own_axis(rng):
     ax = estimate_density(np.append(rng.lognormal(size=750), np.zeros(250))).plot()
     _, right = ax.figure.axes
     assert right.lines[0].get_xydata().tolist() == [[0, 0.25]]
-    assert [text.get_text() for text in right.texts] == ["25% at 0"]
+    assert "25% at 0" in ax.get_title("right")
 
 
 def test_a_discrete_column_is_drawn_as_probabilities():
@@ -37,4 +37,15 @@ def test_the_histogram_keeps_the_heaps_that_the_fit_spreads(rng):
 def test_the_axis_shows_the_mass_and_says_what_it_leaves_out(rng):
     ax = estimate_density(np.append(rng.lognormal(2, 0.5, 3000), np.linspace(150, 240, 10))).plot(label="wage")
     assert 20 < ax.get_xlim()[1] < 50
-    assert "off the axis" in ax.get_xlabel()
+    assert "off the axis" in ax.get_title("right") and ax.get_xlabel() == "wage"
+
+
+def test_overlaid_stems_stay_nearest_their_own_value_and_off_the_axis_of_a_density(rng):
+    ax = estimate_density(rng.poisson(2, 2000)).plot()
+    for _ in range(4):
+        estimate_density(rng.poisson(3, 2000)).plot(ax)
+    estimate_density(np.append(rng.gamma(4, size=900), np.zeros(100))).plot(ax)
+    assert [axes.get_ylabel() for axes in ax.figure.axes] == ["probability", "density"]
+    for stems in (line for line in ax.lines if line.get_marker() == "o"):
+        drawn = (stems.get_transform() - ax.transData).transform(stems.get_xydata())
+        assert np.abs(drawn - stems.get_xydata()).max() < 1 / 3
