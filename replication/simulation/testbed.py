@@ -1,4 +1,4 @@
-"""The test bed (ours): 23 densities on [0, 1], and random mixtures from outside it."""
+"""The test bed (ours): 23 densities on [0, 1], and fresh shapes from outside it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -60,6 +60,30 @@ def random_mixture(seed: int = 1) -> Target:
     weights, means = generator.dirichlet(np.ones(count)), generator.uniform(0.1, 0.9, count)
     sds = np.exp(generator.uniform(np.log(0.008), np.log(0.2), count))
     return normal_mixture(f"mixture(seed={seed})", list(zip(weights, means, sds, strict=True)), (0, 1))
+
+
+FRESH_FAMILIES: dict[str, tuple[float, float]] = {
+    # scipy.stats name and support, with {} for a shape parameter, and that parameter's range
+    "skewnorm({}, support=(-2.5, 4.5))": (1, 8),
+    "fisk({}, support=(0, 7))": (2, 6),
+    "gennorm({}, support=(-5, 5))": (1.1, 5),
+    "invgauss({}, support=(0, 4))": (0.2, 1),
+    "exponnorm({}, support=(-4, 14))": (0.5, 3),
+    "lomax({}, support=(0, 3))": (2, 8),
+    "johnsonsu(1, {}, support=(-8, 4))": (1, 3),
+    "rice({}, support=(0, 7))": (0.2, 3),
+    "trapezoid(0.15, {})": (0.3, 0.9),
+    "gompertz({}, support=(0, 3))": (0.1, 1.5),
+}
+
+
+def fresh_shapes(count: int, first: int = 1000) -> list[str]:
+    """The names of `count` random mixtures and as many members of ten families. None was used to choose a constant."""
+    members = []
+    for seed in range(first, first + count):
+        family, shapes = list(FRESH_FAMILIES.items())[seed % len(FRESH_FAMILIES)]
+        members.append(family.format(round(np.random.default_rng(seed).uniform(*shapes), 4)))
+    return [f"mixture(seed={seed})" for seed in range(first, first + count)] + members
 
 
 def _lognormal() -> Target:
