@@ -1,56 +1,129 @@
 """The `fit` command. The library is imported only when it runs, so that help and usage errors come at once."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .fit_outputs import Result
+
+SETTINGS = ("support", "basis", "rule", "cutoff", "atoms", "rounding")
+"""The options that go to the estimator under their own names."""
 
 
 def add_arguments(fit: argparse.ArgumentParser) -> None:
     """All but --out, which every command has."""
-    fit.add_argument("file", type=Path, help="CSV, TSV, Excel, Stata or Parquet")
-    fit.add_argument("--column", required=True, metavar="NAME", help="the variable x")
-    fit.add_argument("--response", metavar="NAME", help="regress this column on x, in place of a density")
-    fit.add_argument("--weights", metavar="NAME", help="a column of sampling weights")
-    fit.add_argument("--support", nargs=2, type=float, metavar=("LO", "HI"), help="known bounds; inf is allowed")
-    fit.add_argument("--basis", default="cosine", help="cosine (default), fourier, legendre or haar")
-    fit.add_argument("--rule", default="adaptive", help="adaptive (default), paper, and others")
-    fit.add_argument("--cutoff", type=_cutoff, help="terms, or n^0.5")
-    fit.add_argument("--sheet", help="which sheet of a workbook, if several have the column")
-    fit.add_argument("--encoding", default="utf-8", help="of a text file, such as cp1252 or utf-16")
-    fit.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark, if the file is ambiguous")
+    names: dict[str, Any] = {"action": "extend", "nargs": "+", "default": [], "metavar": "NAME"}
+    fit.add_argument("file", type=Path, help="CSV, TSV, Excel, Stata, Parquet or Feather")
+
+    add = fit.add_argument_group("any fit").add_argument
+    add("--column", action="append", default=[], metavar="NAME", help="the variable x; repeat it for more regressors")
+    add("--weights", metavar="NAME", help="a column of sampling weights")
+    add("--clusters", metavar="NAME", help="a column of ids, if rows that share one are not independent")
+    add("--support", nargs=2, type=float, metavar=("LO", "HI"), help="known bounds of x; inf is allowed")
+    add("--basis", default="cosine", help="cosine (default), fourier, legendre or haar")
+    add("--rule", default="adaptive", help="adaptive (our default fit), paper, and others")
+    add("--cutoff", type=_cutoff, help="terms, or n^0.5")
+
+    add = fit.add_argument_group("a density").add_argument
+    add("--by", metavar="NAME", help="compare the densities of this column's groups")
+    add("--atoms", nargs="*", type=float, metavar="VALUE", help="the mass points, if any, in place of those detected")
+    add("--rounding", type=float, metavar="STEP", help="the step that x was rounded to, or 0 to spread nothing")
+
+    add = fit.add_argument_group("a regression").add_argument
+    add("--response", metavar="NAME", help="regress this column on x, in place of a density")
+    add("--columns", dest="column", **names, help="several regressors at once")
+    add("--controls", **names, help="columns that enter linearly, or as dummies if they hold words")
+    add("--categorical", **names, help="the regressors and controls whose numbers are codes for categories")
+
+    add = fit.add_argument_group("reading the file").add_argument
+    add("--sheet", help="which sheet of a workbook, if several have the column")
+    add("--encoding", default="utf-8", help="of a text file, such as cp1252 or utf-16")
+    add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, if the file is ambiguous")
+    add("--keep-totals", action="store_true", help="take a row that looks like a total as data")
 
 
 def _cutoff(text: str) -> float | str:
-    return text if text.lower().startswith("n") else float(text)
+    """As release 0.1.0 read it, since it is part of a folder's digest. The estimator checks it."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..files.data_files import read_columns
-    from ..files.storage import checksum
-    from ..fits.density import estimate_density
-    from ..fits.regression import estimate_regression
-    from .run_folder import RunFolder, default_folder
+    _check(options)
+    from .fit_inputs import in_users_words, read_inputs
 
-    named = {"x": options.column, "y": options.response, "weights": options.weights}
-    named = {role: name for role, name in named.items() if name is not None}
-    columns = read_columns(options.file, list(named.values()), options.encoding, options.decimal, options.sheet)
-    choices = {name: getattr(options, name) for name in ("support", "basis", "rule", "cutoff")}
-    estimate: Any = estimate_regression if "y" in named else estimate_density
+    data, remarks = read_inputs(options)
+    settings = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
+    if options.rule == "adaptive":  # as in 0.1.0, that names the default fit
+        del settings["rule"]
     try:
-        fit = estimate(**dict(zip(named, columns, strict=True)), **choices, nan_policy="omit")
+        result = _estimator(options)(**data, **settings, nan_policy="omit")
     except ValueError as error:
-        raise ValueError(
-            f"{error} (Here {', '.join(f'{role} is {name!r}' for role, name in named.items())}.)"
-        ) from None
-    print(fit.summary(), flush=True)
+        raise ValueError(in_users_words(str(error), options)) from None
+    summary = "\n".join([result.summary(), *remarks])
+    print(summary, flush=True)
 
     from .fit_outputs import write_outputs
+    from .run_folder import RunFolder, default_folder
 
-    reading = {"data": checksum(options.file), "sheet": options.sheet, "decimal": options.decimal}
-    identity = reading | named | choices | {"support": options.support and [str(end) for end in options.support]}
-    folder = RunFolder(options.out or default_folder(f"fit {options.column}", identity), identity)
+    identity = _identity(options)
+    folder = RunFolder(options.out or default_folder(f"fit {' '.join(options.column)}", identity), identity)
     with folder.claimed():
-        (folder.staging / "summary.txt").write_text(fit.summary() + "\n", encoding="utf-8")
-        figure = write_outputs(fit, folder.staging, options.column, options.response or "")
+        (folder.staging / "summary.txt").write_text(summary + "\n", encoding="utf-8")
+        figure = write_outputs(result, folder.staging, options.column[0], options.response or "")
     folder.announce(figure)
     return 0
+
+
+def _check(options: argparse.Namespace) -> None:
+    """Options that do not go together are refused before the file is read."""
+    if not options.column:
+        raise ValueError("Say which column to fit, with --column NAME.")
+    if options.support and not options.support[0] < options.support[1]:
+        raise ValueError("--support takes the lower end and then the upper, such as 0 1 or 0 inf.")
+    if options.response is None and (len(options.column) > 1 or options.controls):
+        raise ValueError("A density has one --column and no --controls. For a regression, add --response NAME.")
+    for name in ("by", "atoms", "rounding"):
+        if options.response is not None and getattr(options, name) is not None:
+            raise ValueError(f"--{name} is for densities, so it cannot go with --response.")
+    explaining = [*options.column, *options.controls] if options.response is not None else []
+    for name in options.categorical:
+        if name not in explaining:
+            raise ValueError(f"--categorical {name!r} is not among a regression's --column or --controls.")
+    for name in explaining:
+        if [*explaining, options.response].count(name) > 1:
+            raise ValueError(f"{name!r} is named twice among --column, --controls and --response.")
+
+
+def _estimator(options: argparse.Namespace) -> Callable[..., "Result"]:
+    if options.response is not None:
+        from ..fits.regression import estimate_regression
+
+        return estimate_regression
+    if options.by is not None:
+        from ..fits.comparison import compare_densities
+
+        return compare_densities
+    from ..fits.density import estimate_density
+
+    return estimate_density
+
+
+def _identity(options: argparse.Namespace) -> dict[str, Any]:
+    """What makes a run itself. Options since 0.1.0 count only when given, so that its commands keep their folders."""
+    from ..files.storage import checksum
+
+    def as_text(numbers: list[float] | None) -> list[str] | None:
+        return None if numbers is None else [str(number) for number in numbers]  # JSON has no infinity
+
+    always = {name: getattr(options, name) for name in ("sheet", "decimal", "basis", "rule", "cutoff")}
+    always |= {"data": checksum(options.file), "support": as_text(options.support)}
+    given = {"x": options.column if len(options.column) > 1 else options.column[0], "y": options.response}
+    given |= {name: getattr(options, name) or None for name in ("weights", "clusters", "by", "controls")}
+    given |= {"categorical": sorted(options.categorical) or None, "keep_totals": options.keep_totals or None}
+    given |= {"atoms": as_text(options.atoms), "rounding": options.rounding}
+    return always | {name: value for name, value in given.items() if value is not None}

@@ -2,8 +2,38 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from replication import load_fit
+from replication import compare_densities, estimate_density, estimate_regression, load_fit
+
+
+@pytest.fixture
+def survey(tmp_path, rng):
+    size = 600
+    table = pd.DataFrame(
+        {
+            "age": rng.uniform(20, 60, size),
+            "tenure": rng.uniform(0, 10, size),
+            "region": rng.choice(["north", "south", "west"], size),
+            "grade": rng.choice(["1", "2", "3+"], size),
+            "firm": rng.choice([f"{zeros}{firm}" for firm in range(1, 21) for zeros in ("", "00")], size),
+        }
+    )
+    table["wage"] = table.age / 10 + np.sin(table.tenure) + 2 * (table.region == "west") + rng.normal(0, 0.3, size)
+    table.to_csv(tmp_path / "survey.csv", index=False)
+    return table
+
+
+@pytest.fixture
+def fit_survey(command, survey, tmp_path):
+    """Runs the command on the survey, and gives what it printed and its tables."""
+
+    def run(options):
+        status, output = command("fit", "survey.csv", *options.split(), "--out", "out")
+        assert status == 0, output
+        return output, {path.stem: pd.read_csv(path) for path in tmp_path.glob("out/*.csv")}
+
+    return run
 
 
 def test_the_fit_command_writes_a_summary_plot_table_and_fit(command, tmp_path, rng):
@@ -12,7 +42,7 @@ def test_the_fit_command_writes_a_summary_plot_table_and_fit(command, tmp_path, 
     arguments = ["fit", "survey.dta", "--column", "income", "--weights", "w", "--support", "0", "inf", "--out", "out"]
     status, output = command(*arguments)
     assert status == 0
-    assert all(part in output for part in ("3,000 used, 1 dropped", "atoms      0 (", "terms kept", "deciles"))
+    assert all(part in output for part in ("3,000 used, 1 dropped", "atoms      0 (", "deciles"))
     table, fit = pd.read_csv(tmp_path / "out" / "density.csv"), load_fit(tmp_path / "out" / "fit.json")
     np.testing.assert_allclose(table[["pdf", "cdf"]].T, [fit.pdf(table.x), fit.cdf(table.x)], rtol=1e-9, atol=1e-15)
     assert {"density.png", "density.pdf", "quantiles.csv"} < set(
@@ -20,6 +50,113 @@ def test_the_fit_command_writes_a_summary_plot_table_and_fit(command, tmp_path, 
     )
     assert command(*arguments[:4], "--out", "out")[0] == 2
     assert "lie outside" in command(*arguments[:4], "--support", "-inf", "-1e3")[1]
+
+
+def test_text_ids_are_clusters_and_the_band_is_in_the_table(fit_survey, survey):
+    output, tables = fit_survey("--column wage --clusters firm")
+    band = estimate_density(survey.wage, clusters=survey.firm).band(tables["density"].x)
+    assert "clusters   40," in output
+    np.testing.assert_allclose(tables["density"][["pdf", "lower", "upper"]][1:-1], band.iloc[1:-1, 1:], rtol=1e-6)
+
+
+def test_atoms_and_rounding_overrule_what_is_found(command, tmp_path, rng):
+    x = np.minimum(rng.uniform(1, 130, 2000), 99.9).astype("float32")  # Stata's default type
+    pd.DataFrame({"x": x, "whole": x.round()}).to_stata(tmp_path / "a.dta")
+
+    def fitted(options):
+        status, output = command("fit", "a.dta", *options.split(), "--out", options)
+        assert status == 0, output
+        return load_fit(tmp_path / options / "fit.json")
+
+    assert list(fitted("--column x --support 1 99.9 --atoms 99.9").atoms.values()) == [
+        pytest.approx(np.mean(x == x.max()))
+    ]
+    found, expected = fitted("--column whole --atoms --rounding 0"), estimate_density(x.round(), atoms=[], rounding=0)
+    assert not found.atoms
+    assert found.cdf(99) == pytest.approx(expected.cdf(99), rel=1e-9)
+
+
+def test_controls_and_slopes(fit_survey, survey):
+    output, tables = fit_survey("--column age --response wage --controls region tenure grade --categorical grade")
+    fit = estimate_regression(survey.age, survey.wage, controls=survey[["region", "tenure", "grade"]])
+    curve = tables["regression"]
+    assert "'region' was read as 3 categories." in output
+    assert list(curve) == ["x", "mean", "lower", "upper", "slope", "slope_lower", "slope_upper"]
+    np.testing.assert_allclose(curve.slope[1:-1], fit.slope(curve.x[1:-1]), rtol=1e-6)
+    pd.testing.assert_frame_equal(tables["controls"], fit.control_effects(), check_dtype=False)
+
+
+def test_several_regressors(fit_survey, survey, tmp_path):
+    _, tables = fit_survey("--column age --columns tenure region --response wage")
+    fit = estimate_regression(survey[["age", "tenure", "region"]], survey.wage)
+    assert {"age", "tenure", "region"} <= set(tables["components"].component)
+    np.testing.assert_allclose(load_fit(tmp_path / "out" / "fit.json").predict(survey), fit.predict(survey))
+
+
+def test_groups_are_compared(fit_survey, survey, tmp_path):
+    _, tables = fit_survey("--column wage --by region")
+    comparison = compare_densities(survey.wage, survey.region)
+    assert tables["test"].p_value[0] == pytest.approx(comparison.p_value)
+    assert list(tables["differences"].group.unique()) == ["south", "west"]
+    assert load_fit(tmp_path / "out" / "fit-3.json").cdf(6) == pytest.approx(comparison.fits["west"].cdf(6))
+    assert sorted(path.name for path in tmp_path.glob("out/*.png")) == ["comparison.png", "difference.png"]
+
+
+def test_groups_and_categories_stay_text(fit_survey, survey, tmp_path):
+    survey.replace({"north": "=1+1", "south": r"$\frac{a$", "west": "../a,b"}).to_csv(tmp_path / "survey.csv")
+    for options, table, column in [
+        ("--column wage --by region", "density", "group"),
+        ("--columns age region --response wage", "components", "x"),
+    ]:
+        _, tables = fit_survey(options)
+        assert {"'=1+1", r"$\frac{a$", "../a,b"} <= set(tables[table][column])
+        (tmp_path / "out").rename(tmp_path / table)
+
+
+def test_what_was_set_aside_is_reported(fit_survey, survey, tmp_path):
+    (tmp_path / "survey.csv").write_text(survey.assign(age=survey.age[3:]).to_csv() + "Source: a survey\n")
+    output, _ = fit_survey("--column age")
+    for said in ("597 used, 3 dropped", "'age' has no value in 3 rows.", "Line 602 is a note"):
+        assert said in output
+        assert said in (tmp_path / "out" / "summary.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "--column NAME"),
+        ("--column age --column tenure", "add --response"),
+        ("--column age --response wage --by region", "--by is for densities"),
+        ("--column age --response wage --controls age", "'age' is named twice"),
+        ("--column age --response wage --categorical firm", "--categorical 'firm' is not among"),
+        ("--column age --response wage --controls grade", "add --categorical 'grade'"),
+        ("--column age --support 60 20", "--support takes the lower end"),
+        ("--column age --support 30 inf", "values of 'age' lie outside --support 30 inf"),
+        ("--column age --by firm", "--by 'firm' must take from 2 to"),
+        ("--column age --atoms 3", "--atoms must be values of 'age'"),
+        ("--column age --cutoff x", "--cutoff must be a number of terms or a power of n, such as 'n^0.5', not 'x'"),
+    ],
+)
+def test_errors_name_the_column_and_the_option(options, message, command, survey, tmp_path):
+    status, output = command("fit", "survey.csv", *options.split())
+    assert status == 2
+    assert message in output
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "folder"),
+    [
+        ("--column x", "fit-x-b4ec3124"),
+        ("--column x --weights y --support 0 inf --rule paper --cutoff 20 --decimal .", "fit-x-3455e23f"),
+        ("--column x --response y --rule adaptive --cutoff N^0.5", "fit-x-d53c24a2"),
+    ],
+)
+def test_a_command_of_the_first_release_keeps_its_folder(options, folder, command, tmp_path):
+    """The names are those that release 0.1.0 gave."""
+    (tmp_path / "a.csv").write_bytes(b"x,y\n" + b"".join(b"%d.5,%d\n" % (i, 1 + i % 7) for i in range(60)))
+    assert command("fit", "a.csv", *options.split())[0] == 0
+    assert [path.name for path in (tmp_path / "results").iterdir()] == [folder]
 
 
 def test_a_hostile_column_name_stays_text(command, tmp_path, rng):
