@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..numerics.checks import suggestion
+from .cell_numbers import has_decimal_comma
 from .headers import HEAD_ROWS, find_header, header_score, positions
 from .margins import MOST_NOTES, Row, named_totals, split_notes
 from .table import Table, note_remarks
@@ -56,6 +57,7 @@ def _sheet_table(body: list[Any], lines: range, places: dict[str, int], width: i
         {name: pa.chunked_array([[*map(_shown, column)]], pa.string()) for name, column in columns.items()},
         lines[:size],
         totals=named_totals(pa.chunked_array([[_shown(row[0]) for row in body[:size]]], pa.string())),
+        has_decimal_commas=has_decimal_comma(_shown(cell) for row in body[:HEAD_ROWS] for cell in row),
         stored_numbers={
             name: np.array([cell if type(cell) in (int, float) else np.nan for cell in column], float)
             for name, column in columns.items()

@@ -257,3 +257,9 @@ def test_a_workbook_with_text_numbers_and_a_note(tmp_path):
     rows = [[1.234, True], ["2,5", False], ["#N/A", True], [], ["Source: a survey"]]
     x, flag = read_columns(workbook(tmp_path / "a.xlsx", ["x", "flag"], *rows), ["x", "flag"])
     np.testing.assert_array_equal([x, flag], [[1.234, 2.5, np.nan, np.nan], [1, 0, 1, np.nan]])
+
+
+def test_german_thousands_typed_as_text_in_a_workbook_are_a_question(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", ["x", "y"], ["1.714", "1,5"], [603, "2"])
+    with pytest.raises(ValueError, match=r"could be 1\.714 or 1714"):
+        read_columns(path, ["x"])
