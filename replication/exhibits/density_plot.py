@@ -66,7 +66,7 @@ def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int, interva
     lower, upper = ax.get_xlim()
     values, masses = np.array(sorted(fit.atoms.items())).T
     # Later fits stand a little to the right, so that stems at one value do not hide one another.
-    step = np.diff(values[masses > LEAST_ATOM_SHOWN]).min(initial=(upper - lower) / 15)
+    step = np.diff(values[masses > LEAST_ATOM_SHOWN]).min(initial=(upper - lower) / 30)
     nudged = Affine2D().translate(0.45 * step * earlier / (earlier + 2), 0) + ax.transData
     ax.vlines(values, 0, masses, color=colour, linewidth=1.4, transform=nudged)
     ax.plot(values, masses, "o", color=colour, transform=nudged)
@@ -126,12 +126,12 @@ def _common_view(fits: Sequence[SeriesDensity]) -> tuple[float, float]:
 
 def _view(fit: SeriesDensity) -> tuple[float, float]:
     """Where the mass is. The axis goes on to an atom, or to the end of the support, unless that would squeeze it."""
-    shares = np.array([0.005, 0.25, 0.75, 0.995])
+    shares = np.array([0.0004, 0.25, 0.75, 0.9996])
     if fit.discrete:
         lower, upper = fit.ppf([0.001, 0.999])
         return (lower, upper) if lower < upper else fit.support()
     low, first, third, high = fit.scale.from_unit(fit.unit_quantile(shares))
-    lower, upper = max(low, first - 6 * (third - first)), min(high, third + 6 * (third - first))
+    lower, upper = max(low, first - 5 * (third - first)), min(high, third + 5 * (third - first))
     atoms = [value for value, mass in fit.atoms.items() if mass > LEAST_ATOM_SHOWN]
     marks = np.array([fit.scale.lower, fit.scale.upper, *atoms])
     reach = (upper - lower) * np.append([0.4, 0.4], np.full(len(atoms), 2))

@@ -173,6 +173,10 @@ def _tie_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
         lines["heaping"] = f"heaped or rounded on {ties.heaps:,} values"
     if ties.spread and ties.width:
         lines["heaping"] += f"; {100 * ties.spread:.3g}% of non-atom rows are spread, typically over {ties.width:.3g}"
+    if ties.roughness >= 1.5:
+        lines["zigzag"] = (
+            f"the heaps are irregular, so the fit smooths as if rows were {ties.roughness:.1f} times fewer"
+        )
     if ties.copies >= 1.05:
         lines["repeats"] = f"unevenly spaced, so taken as copies of one draw: {ties.copies:.1f} to a row"
     return lines

@@ -24,8 +24,8 @@ from .tally import Tally
 FEWEST_BINS, MOST_BINS = 128, 4096
 BINS_PER_TERM = 10
 """Of the log spline, for each degree of freedom of the series."""
-PLAIN_WAVE = 19
-"""The z² at which a term too fast for the log spline is believed. Chance reaches it in one sample of 1,000."""
+PLAIN_WAVE = 18.5
+"""The z² at which a term too fast for the log spline is believed. Chance reaches it in about one sample of 700."""
 USUAL_SHARE, SHARE_INERTIA = 0.4, 30
 """The series' share of the blend, and the squared distance between the fits (times n) at which the data move it."""
 MOST_FINER = 1.5
@@ -107,7 +107,7 @@ def _terms_and_share(
     """How many terms of the series to use, and its share: Stein's estimate of the best one, drawn to the usual."""
     noise, leverage = estimates.standard_error**2, spline.leverage * spline.density
     terms, usual = min(int(2 * leverage.sum()) + 2, len(shrunk)), USUAL_SHARE
-    if fast_waves and (shrunk[terms:] ** 2 > PLAIN_WAVE * noise[terms:]).any():
+    if fast_waves and (estimates.theta**2 > PLAIN_WAVE * np.maximum(noise, 1 / estimates.n))[terms:].any():
         terms, usual = len(shrunk), 1.0
     own = _cosine_coefficients(spline.density, terms)
     difference = shrunk[:terms] - own

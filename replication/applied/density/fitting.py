@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -113,13 +113,15 @@ def fit_on(
         terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), decisions.terms_needed))))
     points = ties.points(decisions.scale, terms)
     estimates = noisier_estimates(_estimates_of(points, ties.tally, method.basis, terms), clustering)
+    if method.rule is RULES["adaptive"]:
+        estimates = replace(estimates, overdispersion=ties.roughness)
     finest = 0.0 if ties.plain else finest_among_ties(estimates)
     uncertainty = uncertainty_of(points, tally[is_atom], decisions.scale, bounds, clustering, finest)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        fast_waves = ties.plain and clustering is None
-        blend = blended_heights(noisier_points(points, estimates, clustering), estimates, coefficients, fast_waves)
+        points = noisier_points(replace(points, squares=points.squares * ties.roughness), estimates, clustering)
+        blend = blended_heights(points, estimates, coefficients, fast_waves=ties.plain and clustering is None)
         heights = with_mean_of(ties.tally, blend, decisions.scale)
     return kind(
         np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
@@ -234,7 +236,9 @@ def _tie_summary(ties: Ties) -> TieSummary:
     if ties.heaps:
         widths, rows = np.hstack([[heaps.right - heaps.left, heaps.totals[:, 0]] for heaps in ties.heaps])
         width = float(np.quantile(widths, 0.5, weights=rows, method="inverted_cdf"))
-    return TieSummary(int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies, width)
+    return TieSummary(
+        int(np.count_nonzero(ties.staying < 1)), ties.spread_share, ties.mean_copies, width, ties.roughness
+    )
 
 
 def _data_summary(rows: Rows, tally: Tally, continuous: Tally | None, scale: Scale) -> DataSummary:

@@ -16,6 +16,8 @@ PLAIN_PEAK = 3.5
 """Standard errors by which a lone favourite must stand above its neighbours."""
 MOST_REACH = 25
 """On each side, an irregular heap passes at most this many rows for each of its own, and a tenth of the column."""
+LEAST_WORTH = 300
+"""However rough, heaps count as this many rows, which keep the broad shape of the data."""
 WIDEST = 0.5
 """Nor is it wider than this share of the interquartile range, which adds about 3% of a normal's variance."""
 
@@ -58,6 +60,15 @@ class Heaps:
         whole = gathered | (evenly_spaced(centres)[1:] if len(kept) > 2 else False)  # gaps that are filled anyhow
         left = np.where(np.append(whole[0], whole), left, np.maximum(left, lowest))
         return cls(left, np.where(np.append(whole, whole[-1]), right, np.minimum(right, highest)), totals)
+
+    def roughness(self) -> float:
+        """How much more the intervals' densities zigzag than independent rows would make them. At least 1."""
+        rows, widths = self.totals[:, 0], (self.right - self.left) / np.ptp([self.left[0], self.right[-1]])
+        if len(rows) < WINDOW or widths.min() <= 0:
+            return 1.0
+        zigzag = np.diff(rows / widths, 4) ** 2 / np.convolve(rows / widths**2, [1, 16, 36, 16, 1], "valid")
+        usual = np.quantile(zigzag, 0.75, weights=rows[2:-2], method="inverted_cdf") / 1.32  # that quartile of χ²
+        return float(np.clip(usual - 7.5 / np.sqrt(len(rows)), 1, max(rows.sum() / LEAST_WORTH, 1)))  # less 3 s.e.
 
     def cumulative(self) -> tuple[Array, Array]:
         """The ends of the intervals in order, and the totals below each."""
@@ -103,10 +114,14 @@ def surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     far_left, left, own, right, far_right = logs[2:7]
     smooth = np.maximum((left + right) / 2, (4 * (left + right) - far_left - far_right) / 6)
     slope = np.clip(0, *np.sort([own - far_left, far_right - own], axis=0)) / 2  # the gentler side's
-    expected = np.exp(np.max([smooth, left + slope, right - slope], axis=0))
-    z = (np.sqrt(counts[at]) - np.sqrt(expected)) / np.sqrt(3 / 8)
+    z = standard_errors_above(counts[at], np.exp(np.max([smooth, left + slope, right - slope], axis=0)))
     zigzag = local_mean(np.abs(z) > 1.8) > 0.45
     return np.where(z > np.where(zigzag, 0.5, PLAIN_PEAK), counts[at] - np.exp(smooth), 0)
+
+
+def standard_errors_above(counts: Array, expected: Array | float) -> Array:
+    """A count's square root has variance ¼, and one that is read from two neighbours adds ⅛."""
+    return (np.sqrt(counts) - np.sqrt(expected)) / np.sqrt(3 / 8)
 
 
 def local_mean(values: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...numerics.checks import Array
 from ..scale import Scale
-from .heaps import Heaps, evenly_spaced, local_mean, surplus
+from .heaps import PLAIN_PEAK, Heaps, evenly_spaced, local_mean, standard_errors_above, surplus
 from .points import Points
 from .tally import Tally
 
@@ -34,12 +34,14 @@ class Ties:
         if len(repeated) < 3:
             return cls(tally, staying)
         ties, heaps = tally[repeated], []
-        excess = surplus(tally.rows, repeated, tally.values) / ties.rows
+        on_lattice = evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)
+        usual = np.quantile(tally.copies, 0.25)  # far more copies than this are no accident of sampling
+        too_many = ~on_lattice & (standard_errors_above(ties.rows, usual) > PLAIN_PEAK)
+        excess = np.where(too_many, ties.rows - usual, surplus(tally.rows, repeated, tally.values)) / ties.rows
         if np.count_nonzero(excess) >= 3:
             heaps.append(Heaps.of_favourites(ties[excess > 0], excess[excess > 0], tally))
             staying[repeated] -= excess
-        rounded = repeated[evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)]
-        if len(rounded) >= 2:
+        if len(rounded := repeated[on_lattice]) >= 2:
             heaps.append(Heaps.around(tally[rounded], staying[rounded]))
             staying[rounded] = 0
         copies = _copies(tally, staying)
@@ -53,6 +55,12 @@ class Ties:
     def mean_copies(self) -> float:
         """Over all rows, where `copies` is over those that stay."""
         return 1 + (self.copies - 1) * (1 - self.spread_share)
+
+    @cached_property
+    def roughness(self) -> float:
+        """Irregular heaps are no shape to follow, so the fit smooths as if the variances were this much larger."""
+        extra = sum((some.roughness() - 1) * some.totals[:, 0].sum() for some in self.heaps)
+        return 1 + float(extra / self.tally.rows.sum()) / self.mean_copies
 
     @property
     def plain(self) -> bool:

@@ -155,3 +155,9 @@ def test_heaps_upon_heaps_keep_the_spread_and_the_tail(seed):
     x = step * np.round(x / step)
     fit = estimate_density(x)
     assert (fit.std(), fit.ppf(0.99)) == pytest.approx((x.std(), np.quantile(x, 0.99)), rel=0.06)
+
+
+def test_two_interleaved_lattices_give_one_hump(rng):
+    x, step = rng.normal(70, 12, 20_000), rng.choice([100 / 27, 100 / 88, 100 / 84], 20_000, p=[0.45, 0.5, 0.05])
+    fit = estimate_density((step * np.round(x / step)).round(1))
+    assert humps(fit, 20, 120) == 1 and fit.ties.copies < 3
