@@ -13,6 +13,7 @@ from . import parsing
 from .parameters import Parameters, Settings, parameter
 
 RAND_EXTRACT = Path(__file__).parent.parent / "data" / "randhie.csv"
+RAND_PEOPLE, ENGEL = RAND_EXTRACT.with_name("randhie_people.csv"), RAND_EXTRACT.with_name("engel.csv")
 
 
 def _support(value: Any) -> list[float | None]:
@@ -47,7 +48,7 @@ class ExtensionParameters(Settings):
     largest_n: int = parameter(10_000_000, parsing.number)
     cutoff_power: float = parameter(0.6, parsing.number)
     rate_replications: int = parameter(20, parsing.number)
-    # 09_regression
+    # 09_regression and 11_many_regressors
     regression_size: int = parameter(1000, parsing.number)
     regression_replications: int = parameter(5, parsing.number)
 
