@@ -11,107 +11,119 @@ from matplotlib.figure import Figure
 from ..applied.regression.blocks import Block
 from ..applied.regression.model import SeriesRegression
 from ..applied.regression.reading import by_detail
-from ..applied.regression.regressors import Axis
+from ..applied.regression.regressors import Axis, Regressor
 from ..numerics.checks import Array
+from .band_plot import shade, whiskers
 from .style import BLUE, GREY, PALE, STYLE, WIDTH, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EMPTY: dict[str, Any] = {"facecolor": (PALE, 0.5), "edgecolor": "white", "linewidth": 2, "zorder": 0}
-"""The white edge marks the rows between two gaps."""
 POINTS = 1000
 MOST_PANELS, MOST_NAMED_LEVELS = 24, 12
+COLORS = STYLE["axes.prop_cycle"].by_key()["color"]
+EMPTY: dict[str, Any] = {"facecolor": (PALE, 0.5), "edgecolor": "white", "linewidth": 2, "zorder": 0}
+"""The white edge marks the rows between two gaps."""
 
 
 def draw_regression(fit: SeriesRegression, ax: Axes, label: str, response: str, band: bool) -> None:
     assert fit.curve is not None
     axis = fit.curve.axis
     x = np.union1d(axis.grid(POINTS), axis.gaps)
-    ax.plot(x, fit.predict(x), color=BLUE, label="fit")
+    ax.plot(x, mean := fit.predict(x), color=BLUE, label="fit")
     ax.plot(fit.bin_centres, fit.data.bin_heights, ".", color=GREY, label="bin means")
     if band:
-        table = fit.band(x)
-        _fill(ax, table, color=BLUE, label="95% uniform band")
-        _frame(ax, table, np.append(table["estimate"], fit.data.bin_heights))
-    _lay_out(ax, axis)
-    held = " (controls at their means)" if fit.controls.controls else ""
+        _draw_band(ax, axis, table := fit.band(x))
+        _frame(ax, table, np.append(mean, fit.data.bin_heights))
+    _lay_out(ax, axis, fit.data.rows)
+    held = "\n(controls at their means)" if fit.controls.controls else ""
     ax.set(xlabel=as_text(label), ylabel=as_text(response) + held)
 
 
-def draw_components(fit: SeriesRegression, figure: Figure, response: str, band: bool) -> Array:
+def draw_components(fit: SeriesRegression, figure: Figure, response: str, band: bool) -> Axes:
     blocks = fit.mean.blocks[1:][:MOST_PANELS]
-    columns = 2 if len(blocks) == 4 else min(max(len(blocks), 1), 3)
-    rows = max(math.ceil(len(blocks) / columns), 1)
+    panels = max(len(blocks), 1)
+    columns = 2 if panels == 4 else min(panels, 3)
+    rows = math.ceil(panels / columns)
     with mpl.rc_context(STYLE):
-        figure.set_size_inches(WIDTH, 0.5 + 1.9 * rows)
+        figure.set_size_inches(WIDTH, 0.6 + 1.8 * rows)
         figure.set_layout_engine("constrained")
-        axes = np.array([figure.add_subplot(rows, columns, place + 1) for place in range(max(len(blocks), 1))])
+        axes = [figure.add_subplot(rows, columns, 1 + place) for place in range(panels)]
         for ax, block in zip(axes, blocks, strict=False):
-            _draw_component(ax, block, fit.component(block.name, level=0.95 if band else None))
+            _draw_component(ax, block, fit.component(block.name, level=0.95 if band else None), fit.data.rows)
         if not blocks:
             axes[0].set_title("No regressor was kept")
         if len(fit.kept) > len(blocks):
-            figure.suptitle(f"The first {len(blocks)} of {len(fit.kept)} components")
-        figure.supylabel(as_text(f"effect on {response}"), fontsize="medium")
-    return axes
+            figure.supxlabel(f"the first {len(blocks)} of {len(fit.kept)} components", fontsize="medium")
+        figure.supylabel(as_text(f"part of {response}"), fontsize="medium")
+    return axes[0]
 
 
-def _draw_component(ax: Axes, block: Block, table: "pd.DataFrame") -> None:
+def _draw_component(ax: Axes, block: Block, table: "pd.DataFrame", rows: int) -> None:
     """A product is drawn along one regressor, at a few values of the other."""
     along, *held = by_detail(block)
     if along is not block.regressors[0]:
         table = table.rename(columns={"x": "x2", "x2": "x"})
-    parts = table.groupby("x2", sort=False) if held else [(None, table)]
+    parts, lines = list(table.groupby("x2", sort=False)) if held else [(None, table)], []
     for place, (_, part) in enumerate(parts):
-        color = f"C{place}"
-        if isinstance(along, Axis):
-            ax.plot(part["x"], part["estimate"], color=color)
-            if "lower" in part:
-                _fill(ax, part, color=color)
-        else:
-            _draw_levels(ax, part, color, 0.08 * place)
+        x = part["x"].to_numpy(float) if isinstance(along, Axis) else np.arange(len(part), dtype=float)
+        if len(along.values):
+            x = x + 0.03 * place * np.ptp(x)  # side by side
+        lines += ax.plot(x, part["estimate"], "o" if len(along.values) else "-", color=COLORS[place % len(COLORS)])
+        if "lower" in part:
+            _draw_band(ax, along, part.assign(x=x), place)
     if held:
-        names = [as_text(f"{value:.3g}" if isinstance(value, float) else str(value)) for value, _ in parts]
-        handles = [mpl.lines.Line2D([], [], color=f"C{place}") for place in range(len(names))]
-        ax.legend(handles, names, title=as_text(held[0].name), fontsize=7, title_fontsize=7, handlelength=1)
+        names = [as_text(f"{value:.3g}" if isinstance(value, float) else str(value)[:12]) for value, _ in parts]
+        layout: dict[str, Any] = {
+            "loc": "lower center",
+            "bbox_to_anchor": (0.5, 0.97),
+            "ncols": 3,
+            "columnspacing": 0.8,
+        }
+        ax.legend(lines, names, title=as_text(held[0].name), fontsize=7, title_fontsize=7, handlelength=1, **layout)
     if isinstance(along, Axis):
-        _lay_out(ax, along)
-        if "lower" in table:
-            _frame(ax, table, table["estimate"].to_numpy())
+        _lay_out(ax, along, rows)
+    elif len(along.levels) <= MOST_NAMED_LEVELS:
+        names = [as_text(str(level)[:12]) for level in along.levels]
+        ax.set_xticks(along.values, names, rotation=45 if sum(map(len, names)) > 20 else 0)
+    if "lower" in table:
+        _frame(ax, table, table["estimate"].to_numpy())
     ax.set_xlabel(as_text(along.name))
 
 
-def _draw_levels(ax: Axes, table: "pd.DataFrame", color: str, offset: float) -> None:
-    places = np.arange(len(table))
-    ax.plot(places + offset, table["estimate"], "o", color=color)
-    if "lower" in table:
-        ax.vlines(places + offset, table["lower"], table["upper"], color=color, alpha=0.5)
-    if len(table) <= MOST_NAMED_LEVELS:
-        names = [as_text(str(level)[:12]) for level in table["x"]]
-        ax.set_xticks(places, names, rotation=45 if sum(map(len, names)) > 24 else 0)
-
-
-def _fill(ax: Axes, table: "pd.DataFrame", color: str, label: str | None = None) -> None:
-    ax.fill_between(table["x"], table["lower"], table["upper"], color=color, label=label, alpha=0.2, linewidth=0)
+def _draw_band(ax: Axes, regressor: Regressor, table: "pd.DataFrame", place: int = 0) -> None:
+    if len(regressor.values):
+        whiskers(ax, table, COLORS[place % len(COLORS)], ax.transData)
+    else:
+        shade(ax, table, COLORS[place % len(COLORS)], labelled=place == 0)
 
 
 def _frame(ax: Axes, table: "pd.DataFrame", heights: Array) -> None:
     """A band that flares where there are few rows may leave the frame, and does not flatten the curve."""
-    room = max(np.nanmax(heights) - np.nanmin(heights), 3 * (table["upper"] - table["lower"]).quantile(0.1)) / 2
-    lowest = min(max(table["lower"].min(), np.nanmin(heights) - room), np.nanmin(heights))
-    highest = max(min(table["upper"].max(), np.nanmax(heights) + room), np.nanmax(heights))
-    if highest > lowest:
-        ax.set_ylim(lowest - (highest - lowest) / 30, highest + (highest - lowest) / 30)
+    least, most, widths = np.nanmin(heights), np.nanmax(heights), (table["upper"] - table["lower"]).to_numpy()
+    room = max(most - least, 3 * np.sort(widths)[len(widths) // 10]) / 2
+    lowest, highest = (
+        np.clip(table["lower"].min(), least - room, least),
+        np.clip(table["upper"].max(), most, most + room),
+    )
+    if (margin := (highest - lowest) / 30) > 0:
+        ax.set_ylim(lowest - margin, highest + margin)
 
 
-def _lay_out(ax: Axes, axis: Axis) -> None:
-    """Shade where there are no data. The steps of a lattice are not shaded: they are no wider than is usual for it."""
+def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
+    """Shade the gaps, but for those no wider than a lattice's step, or than chance leaves among so few rows."""
     scale = axis.scale
-    wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > 1.5 / (axis.terms - 1)
-    empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide], (axis.ends[1], scale.upper)]
+    wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > max(1.5 / (axis.terms - 1), 8 / rows)
+    empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide & (len(axis.values) == 0)], (axis.ends[1], scale.upper)]
     for place, (left, right) in enumerate((left, right) for left, right in empty if left < right):
         ax.axvspan(left, right, label=None if place else "no data", **EMPTY)
-    if scale.stretches:
+    if len(axis.values) == 2:
+        ax.set_xticks(axis.values)
+        ax.margins(x=0.4)
+    elif scale.stretches:
         ax.set_xscale("asinh", linear_width=abs(scale.stretches[0][0]) + scale.stretches[0][1])
         ax.set_xlim(scale.lower, scale.upper)
+        ax.minorticks_off()
+        ticks = np.array([float(f"{tick:.1g}") for tick in scale.from_unit(np.linspace(0.08, 0.92, 4))])
+        if len(ticks := np.unique(ticks[(scale.lower <= ticks) & (ticks <= scale.upper)])) > 2:
+            ax.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])

@@ -1,6 +1,6 @@
 """`estimate_regression`, and the fit that it returns."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from ..applied.inputs import NanPolicy, Support
 from ..applied.regression.fitting import fit_regression
 from ..applied.regression.model import SeriesRegression
 from ..applied.regression.tables import Table, read_tables
-from ..exhibits.summaries import Summary, data_lines, listed, summary_of, support_lines
+from ..exhibits.summaries import MOST_LISTED, Summary, data_lines, listed, summary_of, support_lines
 from ..files.saved_fits import Record
 from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike
@@ -31,8 +31,8 @@ class Regression(Fit, SeriesRegression):
 
     def summary(self) -> Summary:
         lines = data_lines(self.data) | (self._component_lines() if self.curve is None else self._curve_lines())
-        if controls := [control.name for control in self.controls.controls]:
-            lines["controls"] = listed(controls)
+        if self.controls.controls:
+            lines["controls"] = self._control_lines()
         if self.uncertainty is not None and self.uncertainty.clusters is not None:
             lines["clusters"] = f"worth {self.uncertainty.clusters:,.0f} of equal size"
         lines["residual"] = f"standard deviation {self.residual_sd:.4g}, R² {self.r_squared:.3f}"
@@ -40,11 +40,25 @@ class Regression(Fit, SeriesRegression):
             lines["no band"] = reason
         return summary_of(f"Regression (our extension): {self.basis.name} series, rule {self.rule}", lines)
 
+    def _control_lines(self) -> str:
+        """The first few coefficients, one on each line."""
+        effects = self.control_effects(None if self.why_no_band() else 0.95)
+        lines = [
+            f"{row['control']}: {row['estimate']:.4g}"
+            + (f", standard error {row['std_error']:.2g}" if "std_error" in row else "")
+            for row in effects.head(MOST_LISTED).to_dict("records")
+        ]
+        if len(effects) > MOST_LISTED:
+            lines.append(f"and {len(effects) - MOST_LISTED:,} more")
+        return ("\n" + " " * 13).join(lines)
+
     def _curve_lines(self) -> dict[str, str]:
         assert self.curve is not None
         lines = support_lines(self.support(), self.scale)
         if self.curve.axis.terms < self.cutoff:
-            lines["detail"] = f"the values of x tell only the first {self.curve.axis.terms:,} terms apart"
+            lines["detail"] = (
+                f"the values of {self.curve.name} tell only the first {self.curve.axis.terms:,} terms apart"
+            )
         indices = listed([str(index) for index in self.selected])
         return lines | {"terms kept": f"{len(self.selected):,} of {self.cutoff:,} by the LASSO: {indices}"}
 
@@ -55,10 +69,10 @@ class Regression(Fit, SeriesRegression):
             "products": ", ".join(products) or "none",
         }
 
-    def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y", band: bool = True) -> Any:
+    def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y", band: bool = True) -> "Axes":
         """Draw the curve and its band over the binned data, and return the Matplotlib axes.
 
-        With several regressors, draw each kept component in a new figure, and return an array of its axes.
+        With several regressors, draw each kept component in a new figure, and return the first of its axes.
         """
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.regression_plot import draw_components, draw_regression

@@ -67,7 +67,7 @@ def _upgraded(old: Record) -> Record:
     """Format version 1 held one curve, with a cubic trend, no gaps and no standard errors."""
     scale, (constant, *waves) = scale_from(old["scale"]), old["coefficients"]
     axis = {"name": LONE, "key": LONE, "scale": old["scale"], "terms": 1 + len(waves)}
-    axis |= {"ends": [scale.lower, scale.upper], "gaps": [], "typical": []}
+    axis |= {"ends": [scale.lower, scale.upper], "gaps": [], "typical": [], "values": []}
     beta = [constant, *old["trend"], *([0] if scale.stretches else []), *waves]
     edges = scale.to_unit(_numbers(old["source"]["bin_edges"]))
     return old | {
@@ -91,9 +91,19 @@ def _regressor_from(record: Record, basis: Basis) -> Regressor:
     if "levels" in record:
         return Categories(record["name"], record["key"], tuple(record["levels"]))
     lower, upper = record["ends"]
-    gaps, typical = _numbers(record["gaps"]).reshape(-1, 2), _numbers(record["typical"])
+    gaps, typical, values = (_numbers(record[name]) for name in ("gaps", "typical", "values"))
     scale = scale_from(record["scale"])
-    return Axis(record["name"], record["key"], basis, scale, record["terms"], (lower, upper), gaps, typical)
+    return Axis(
+        record["name"],
+        record["key"],
+        basis,
+        scale,
+        record["terms"],
+        (lower, upper),
+        gaps.reshape(-1, 2),
+        typical,
+        values,
+    )
 
 
 def _block_from(record: Record, basis: Basis) -> Block:

@@ -7,6 +7,7 @@ high. It holds only those up to its reach, so a longer block starts with the ter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -33,7 +34,7 @@ class Block:
     def name(self) -> str:
         return " × ".join(regressor.name for regressor in self.regressors)
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         """The columns that it reads. They identify the block, whatever its reach."""
         return tuple(regressor.key for regressor in self.regressors)
@@ -211,13 +212,17 @@ class Controls(Block):
 
     controls: tuple[Control, ...] = ()
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(control.key for control in self.controls)
 
     @cached_property
     def orders(self) -> Array:
         return np.zeros(1 + sum(len(control.means) for control in self.controls), dtype=int)
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for control in self.controls for label in control.labels]
 
     def design(self, chunk: Chunk) -> Array:
         return np.vstack([np.ones(length(chunk)), *(control.design(chunk) for control in self.controls)])
@@ -229,7 +234,7 @@ def whole_block(regressor: Regressor) -> Block:
 
 def places(blocks: Sequence[Block]) -> list[slice]:
     """Where each block's terms lie among those of all."""
-    stops = np.cumsum([block.size for block in blocks]).tolist()
+    stops = accumulate(block.size for block in blocks)
     return [slice(stop - block.size, stop) for block, stop in zip(blocks, stops, strict=True)]
 
 

@@ -31,13 +31,14 @@ def describe_controls(rows: Rows, names: Mapping[str, str]) -> Controls:
 
 def _means_and_spreads(rows: Rows, key: str) -> tuple[Array, Array]:
     if key in rows.labels:
-        count = len(rows.labels[key].levels)
+        if (count := len(rows.labels[key].levels)) == 1:
+            raise _constant(key)
         totals = total(rows, [key], lambda chunk: np.bincount(chunk[key], weights_of(chunk), count))
         shares = totals[1:] / totals.sum()
         return shares, np.sqrt(shares * (1 - shares))
     least, most = float(rows.numbers[key].min()), float(rows.numbers[key].max())
     if least == most:
-        raise ValueError(f"{key} is constant. The regression has a constant already, so leave it out.")
+        raise _constant(key)
 
     def add(chunk: Chunk) -> Array:
         weights, u = weights_of(chunk), (chunk[key] - least) / (most - least)
@@ -48,20 +49,22 @@ def _means_and_spreads(rows: Rows, key: str) -> tuple[Array, Array]:
     return np.array([least + (most - least) * mean]), (most - least) * np.sqrt([second / weight - mean**2])
 
 
+def _constant(key: str) -> ValueError:
+    return ValueError(f"{key} is constant. The regression has a constant already, so leave it out.")
+
+
 def check_identified(equations: Equations, curve: Curve | None) -> None:
-    """Refuse a control that the constant, the earlier controls and the trend of a lone `curve` make up."""
+    """Refuse a control that the earlier ones make up, alone or with the trend of a lone `curve`."""
     controls = equations.blocks[0]
     assert isinstance(controls, Controls)
     if controls.size == 1:
         return
-    trend = controls.size + np.arange(0 if curve is None else curve.axis.trend_size)
-    known, own = np.append(0, trend), np.arange(1, controls.size)
-    cross = equations.gram[np.ix_(known, own)]
-    explained = cross.T @ np.linalg.lstsq(equations.gram[np.ix_(known, known)], cross, 1e-12)[0]
-    failed = lapack.dpotrf(equations.gram[np.ix_(own, own)] - explained - COLLINEAR * np.eye(len(own)))[1]
-    if failed:
-        label = [label for control in controls.controls for label in control.labels][failed - 1]
-        curve_too = "" if curve is None else f" and a cubic in {curve.name}"
-        raise ValueError(
-            f"control {label!r} is a combination of the earlier controls{curve_too}. Leave one of them out."
-        )
+    own, suspects = np.arange(1, controls.size), {"the earlier controls": np.array([0])}
+    if curve is not None:
+        trend = range(controls.size, controls.size + curve.axis.trend_size)
+        suspects[f"the earlier controls and a cubic in {curve.name}"] = np.array([0, *trend])
+    for cause, known in suspects.items():
+        cross = equations.gram[np.ix_(known, own)]
+        explained = cross.T @ np.linalg.lstsq(equations.gram[np.ix_(known, known)], cross, 1e-12)[0]
+        if failed := lapack.dpotrf(equations.gram[np.ix_(own, own)] - explained - COLLINEAR * np.eye(len(own)))[1]:
+            raise ValueError(f"control {controls.labels[failed - 1]!r} is a combination of {cause}. Leave one out.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -53,7 +53,11 @@ class SeriesRegression:
     bin_centres: Array
     uncertainty: Uncertainty | None
 
-    def predict(self, x: Table, *, controls: "Table | None" = None) -> Any:
+    @overload
+    def predict(self, x: float, *, controls: "Table | None" = None) -> float: ...
+    @overload
+    def predict(self, x: Table, *, controls: "Table | None" = None) -> Array: ...
+    def predict(self, x: Table, *, controls: "Table | None" = None) -> float | Array:
         """The fitted mean, with the controls at their means unless they are given.
 
         Columns of a table are matched by name. A missing value gives NaN, as does one outside a given support.
@@ -63,7 +67,11 @@ class SeriesRegression:
         offset = 0.0 if controls is None else self._controls_at(controls, length(chunk))
         return self._shaped_like(x, (self._unlimited_at(chunk) + offset).clip(*self.limits))
 
-    def slope(self, at: Table, *, along: str | None = None) -> Any:
+    @overload
+    def slope(self, at: float, *, along: str | None = None) -> float: ...
+    @overload
+    def slope(self, at: Table, *, along: str | None = None) -> Array: ...
+    def slope(self, at: Table, *, along: str | None = None) -> float | Array:
         """The derivative of `predict`, in units of y per unit of x. With several regressors, name one as `along`."""
         return self._shaped_like(at, derivative(self._mean_at, self._axis_along(along))(self._read("at", at)))
 
@@ -136,12 +144,11 @@ class SeriesRegression:
         """
         import pandas as pd  # slow to import, and a fit does not need it
 
-        labels = [label for control in self.controls.controls for label in control.labels]
         own, spreads = (
             slice(1, self.controls.size),
             np.concatenate([[], *(one.spreads for one in self.controls.controls)]),
         )
-        table = pd.DataFrame({"control": labels, "estimate": (estimate := self.mean.beta[own] / spreads)})
+        table = pd.DataFrame({"control": self.controls.labels, "estimate": (estimate := self.mean.beta[own] / spreads)})
         if level is None:
             return table
         uncertainty = self._uncertainty()
@@ -226,7 +233,7 @@ class SeriesRegression:
             table = np.asarray(table)  # the fitted column had no name to match
         return read_rows(argument, table, self.regressors, self._in_use())
 
-    def _shaped_like(self, x: Any, values: Array) -> Any:
+    def _shaped_like(self, x: Any, values: Array) -> float | Array:
         """Points of one regressor may come in any shape, or as a scalar."""
         return values if self.curve is None or has_names(x) else values.reshape(np.shape(x))[()]
 

@@ -31,21 +31,18 @@ STEP_PRICE = math.log(TAU_STEP) / 2
 class Prior:
     """What the data say about one block.
 
-    variances  the average prior, for the estimate
-    cautious   the average of the rougher priors alone, for the band
+    variances  the average of the priors, in the family that the data favour
     selected   True for the LASSO's terms
     gain       the log likelihood of the best prior, over that of leaving the block out
     """
 
     variances: Array
-    cautious: Array
     selected: Array
     gain: float
 
     def with_more_rows(self, times: float) -> "Prior":
         """The same beliefs, in units of a smaller σ² / n."""
-        variances, cautious = (np.minimum(times * some, FREE) for some in (self.variances, self.cautious))
-        return Prior(variances, cautious, self.selected, self.gain)
+        return Prior(np.minimum(times * self.variances, FREE), self.selected, self.gain)
 
 
 def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, choices: int) -> Prior:
@@ -65,7 +62,7 @@ def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, ch
         )
     totals = [np.logaddexp.reduce(np.ravel(scores)) for scores in evidence]
     family, scores = priors[np.argmax(totals)], np.array(evidence[np.argmax(totals)])
-    return Prior(_average(family, scores), _average(family[:1], scores[:1]), beta != 0, float(np.max(evidence)))
+    return Prior(_average(family, scores), beta != 0, float(np.max(evidence)))
 
 
 @lru_cache(maxsize=64)

@@ -39,8 +39,8 @@ def grid_of(block: Block, points: int = GRID_POINTS) -> Chunk:
 
 
 def by_detail(block: Block) -> list[Regressor]:
-    """Numbers of more than two values come first."""
-    return sorted(block.regressors, key=lambda one: not (isinstance(one, Axis) and one.terms > 2))
+    """Those with many values come first."""
+    return sorted(block.regressors, key=lambda one: len(one.values) > 0)
 
 
 def missing(chunk: Chunk) -> Array:

@@ -14,6 +14,8 @@ from .tables import Level, plain_levels
 
 GAP = 0.05
 """A stretch without rows is a gap once it takes this share of [0, 1]: half a wave of the twentieth cosine."""
+FEW_VALUES = 8
+"""A regressor with no more is drawn at its values alone."""
 MOST_LEVELS = 1_000
 
 
@@ -25,6 +27,7 @@ class Axis:
     ends    past these a fit is flat
     gaps    rows of (left, right). A fit crosses each in a straight line, since a series would swing freely there.
     typical its 10th, 50th and 90th percentiles
+    values  all of them if they are few, and otherwise none
     """
 
     name: str
@@ -35,6 +38,7 @@ class Axis:
     ends: tuple[float, float]
     gaps: Array
     typical: Array
+    values: Array
 
     levels = None
 
@@ -80,7 +84,7 @@ class Axis:
         return (x < self.ends[0] - margins[0]) | (x > self.ends[1] + margins[1])
 
     def grid(self, points: int) -> Array:
-        return self.scale.from_unit(np.linspace(0, 1, points))
+        return self.values if len(self.values) else self.scale.from_unit(np.linspace(0, 1, points))
 
     def _waves_in_products(self, reach: int) -> int:
         return min(reach, self.terms - 1) if self.terms > 2 else 0  # on two values, the one wave is the line
@@ -99,6 +103,10 @@ class Categories:
 
     def factor_orders(self, reach: int) -> Array:
         return np.ones(len(self.levels), dtype=int)
+
+    @property
+    def values(self) -> Array:
+        return self.typical
 
     def grid(self, points: int) -> Array:
         return self.typical
@@ -136,10 +144,12 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
     gaps = _gaps(values, scale)
     if len(gaps) and len(pilot.values) < rows.size:  # the pilot's gaps may hold other rows
         found = column.gather(lambda chunks: [_within(chunk[key], gaps) for chunk in chunks])
-        gaps = _gaps(np.unique(np.concatenate([values, *(x for part in found for x in part)])), scale)
+        values = np.unique(np.concatenate([values, *(x for part in found for x in part)]))
+        gaps = _gaps(values, scale)
     ends = (pilot.least if u[0] > GAP else scale.lower, pilot.most if u[-1] < 1 - GAP else scale.upper)
     typical = np.unique(pilot.values[(np.array([0.1, 0.5, 0.9]) * len(pilot.values)).astype(int)])
-    return Axis(name, key, basis, scale, min(cutoff, _terms_told_apart(u, counts)), ends, gaps, typical)
+    terms, few = min(cutoff, _terms_told_apart(u, counts)), values if len(values) <= FEW_VALUES else np.empty(0)
+    return Axis(name, key, basis, scale, terms, ends, gaps, typical, few)
 
 
 def _gaps(values: Array, scale: Scale) -> Array:

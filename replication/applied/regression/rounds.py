@@ -1,6 +1,6 @@
 """The rounds of a fit: add up the equations, weigh each block's priors, solve, and look at the residuals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +38,10 @@ class Problem:
     search: Search | None
     adaptive: bool
     cutoff: int
+
+    def variances(self, priors: Mapping[Keys, Prior]) -> dict[Keys, Array]:
+        """Those of the rule. Least squares on the LASSO's terms is a prior that frees them, and lets in no others."""
+        return {keys: prior.variances if self.adaptive else FREE * prior.selected for keys, prior in priors.items()}
 
     def next_blocks(self, fitted_rows: Rows, noise: Noise, priors: dict[Keys, Prior]) -> list[Block]:
         if self.search is not None:
@@ -135,7 +139,7 @@ def _fit(
     equations, loadings, excess, largest = _add_up(problem.rows, (problem.controls, *blocks), noise)
     priors = _choose_priors(problem, equations, loadings, effects, earlier)
     equations = equations.among([problem.controls, *(block for block in blocks if block.keys in priors)])
-    beta = equations.solve(stacked(equations.blocks, {keys: prior.variances for keys, prior in priors.items()}))
+    beta = equations.solve(stacked(equations.blocks, problem.variances(priors)))
     return Round(noise, equations, effects, priors, Mean(equations.blocks, beta), excess, largest)
 
 
@@ -167,18 +171,16 @@ def _choose_priors(
 ) -> dict[Keys, Prior]:
     """The priors of the blocks to keep. Each is weighed in turn, given the others, until the same ones are kept."""
     priors = dict(earlier)
-    variances = stacked(equations.blocks, {keys: prior.variances for keys, prior in priors.items()})
     for sweep in range(MOST_SWEEPS if len(equations.blocks) > 2 else 1):
         before = set(priors)
         for block, place in zip(equations.blocks[1:], places(equations.blocks)[1:], strict=True):
-            products, effect = equations.partial(place, variances), effects[block.keys]
-            prior = _weigh(problem, block, products, loadings[place] * effect, effect)
+            products = equations.partial(place, stacked(equations.blocks, problem.variances(priors)))
+            prior = _weigh(problem, block, products, loadings[place], effects[block.keys])
             kept = [other for other in equations.blocks[1:] if other.keys in priors]
             if _earns_its_place(problem, block, prior, kept):
-                priors[block.keys], variances[place] = prior, prior.variances
+                priors[block.keys] = prior
             else:
                 priors.pop(block.keys, None)
-                variances[place] = 0
         if set(priors) == before and (sweep or not priors):
             break
     return priors
@@ -186,12 +188,11 @@ def _choose_priors(
 
 def _weigh(problem: Problem, block: Block, products: Array, loadings: Array, effect: float) -> Prior:
     if products[0, 0] <= 1e-20:  # nothing is left to explain
-        return Prior(np.zeros(block.size), np.zeros(block.size), np.zeros(block.size, dtype=bool), 0.0)
-    loadings[: block.first_selectable] = 0
+        return Prior(np.zeros(block.size), np.zeros(block.size, dtype=bool), 0.0)
+    loadings = effect * loadings * (np.arange(block.size) >= block.first_selectable)
     rows = max((problem.effective_rows - problem.controls.size) / effect, 1)
     choices = problem.cutoff * (1 if problem.search is None else len(problem.search.regressors))
-    prior = weigh_priors(block, products, loadings, rows, choices)
-    return prior if problem.adaptive else replace(prior, variances=FREE * prior.selected)
+    return weigh_priors(block, products, loadings, rows, choices)
 
 
 def _earns_its_place(problem: Problem, block: Block, prior: Prior, kept: Sequence[Block]) -> bool:

@@ -174,7 +174,7 @@ def _ratio(squares: Array, variances: Array, typical: float) -> Array:
 
 def _resized(block: Block, prior: Prior, needed: int) -> Block:
     """Long enough for its last term to be slight, if variances go on falling like j⁻⁴, and no longer."""
-    variances = prior.variances
+    variances = np.maximum(prior.variances, prior.selected)
     if variances[-1] > OUTGROWN:
         reach = math.ceil(block.reach * min(3 * variances[-1] / OUTGROWN, 16) ** 0.25)
     else:

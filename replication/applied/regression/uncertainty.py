@@ -19,9 +19,9 @@ from .noise import Noise
 from .passes import total
 from .rounds import Problem, Round, stacked
 
-ROUGHER = 16.0
-"""The band's prior has this many times the variance of the estimate's, which lets in twice as many terms."""
-LEAST_TAU = 4.0
+ROUGHER = 8.0
+"""The band's prior has this many times the variance of the estimate's, which lets in 1.3 to 1.7 times as many terms."""
+LEAST_TAU = 5.0
 """It allows at least so many waves, even where the data show no curvature."""
 FEWEST_LEFT = 0.25
 """The share of the clusters that a fit is taken to leave, at the least."""
@@ -60,8 +60,8 @@ class Uncertainty:
 
 def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Uncertainty]:
     """The estimate, without terms that neither it nor its band uses, and its uncertainty."""
-    fitted = {keys: prior.variances for keys, prior in last.priors.items()}
-    rough = {block.keys: _rougher(block, last.priors[block.keys].cautious) for block in last.mean.blocks[1:]}
+    fitted = problem.variances(last.priors)
+    rough = {block.keys: _rougher(block, last.priors[block.keys].variances) for block in last.mean.blocks[1:]}
     blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
     equations = last.equations.among([problem.controls, *blocks])
     prior, rough_prior = stacked(equations.blocks, fitted), stacked(equations.blocks, rough)

@@ -38,6 +38,7 @@ def test_a_linear_truth_gives_the_coefficients_and_robust_errors_of_least_square
     effects = fit.control_effects()
     assert effects.control.tolist() == ["region[south]", "region[west]", "age", "rain"]
     assert (np.abs(effects.estimate - ols.params.to_numpy()[1:5]) < 0.25 * ols.bse.to_numpy()[1:5]).all()
+    assert f"rain: {effects.estimate[3]:.4g}, standard error {effects.std_error[3]:.2g}" in fit.summary()
     np.testing.assert_allclose(effects.std_error, ols.bse[1:5], rtol=0.03)
     at_means = np.average(ols.model.exog, axis=0, weights=weights)
     at_means[-1] = 0.5
@@ -62,7 +63,8 @@ def test_controls_undo_confounding(rng):
         (lambda t: t[["age"]].assign(one=1), "control 'one' is constant"),
         (lambda t: t[["age"]].assign(months=12 * t.age), "control 'months' is a combination"),
         (lambda t: {"square": t.x**2}, "control 'square' is a combination .* a cubic in x"),
-        (lambda t: t[["village", "rain"]], "control 'rain' is a combination"),
+        (lambda t: t[["village", "rain"]], "control 'rain' is a combination of the earlier controls. "),
+        (lambda t: t[["age"]].assign(kind="a"), "control 'kind' is constant"),
         (lambda t: t[["age", "age"]], "2 columns called 'age'"),
         (lambda t: t[["age"]].astype(str), "control 'age' is read as categories"),
         (lambda t: t[["region"]].mask(t.x < 0.1), "control 'region' has .* missing"),
@@ -90,7 +92,13 @@ def test_repeated_rows_with_their_clusters_give_about_the_fit_of_the_rows_alone(
     clustered = estimate_regression(x[ids], y[ids], clusters=ids).band(AT)
     assert np.abs(clustered.estimate - alone.estimate).max() < 0.1
     assert np.mean(clustered.upper - clustered.lower) == pytest.approx(np.mean(alone.upper - alone.lower), rel=0.15)
-    assert np.abs(estimate_regression(x[ids], y[ids]).predict(AT) - alone.estimate).max() > 0.5
+
+
+@pytest.mark.parametrize(("units", "repeats"), [(300, 20), (1000, 4), (10_000, 4)])
+def test_a_panel_that_is_not_declared_is_not_taken_for_detail(units, repeats, rng):
+    x = np.repeat(rng.random(units), repeats)
+    y = np.sin(6 * x) + np.repeat(rng.normal(size=units), repeats) + 0.1 * rng.normal(size=len(x))
+    assert np.mean((estimate_regression(x, y).predict(AT) - np.sin(6 * AT)) ** 2) < 20 / units
 
 
 def test_few_clusters_give_a_fit_but_no_band(rng):

@@ -80,7 +80,7 @@ def test_products_categories_and_names(rng):
     parts = sum(fit.component(name, table if "×" in name else table[name], None).estimate for name in fit.kept)
     np.testing.assert_allclose(parts, fit.predict(table) - fit.predict(table).mean(), atol=1e-8)
     assert fit.component("region").x.tolist() == list("abcde")
-    assert len(fit.plot()) == len(fit.kept) == fit.tables()["components"].component.nunique()
+    assert len(fit.plot().figure.axes) == len(fit.kept) == fit.tables()["components"].component.nunique()
 
 
 def test_bands_cover_a_component_and_new_rows(rng):
@@ -134,7 +134,7 @@ def test_noise_constants_and_copies(rng):
     assert estimate_regression(x, np.ones(500)).kept == ()
     empty = estimate_regression(x[:, 1:3], np.arange(500) % 2)
     assert empty.predict(x[:3, 1:3]) == pytest.approx([0.5] * 3, abs=0.05)
-    assert len(empty.plot()) == 1
+    assert len(empty.plot().figure.axes) == 1
     fit = estimate_regression(x, np.sin(6 * x[:, 0]) + rng.normal(size=500) / 10)
     assert len({"x0", "x2"} & set(fit.kept)) == 1
 
