@@ -84,13 +84,12 @@ def _check_needs(notebooks: list[Path], parameters: Settings) -> None:
 
 
 def _folder(among: list[Path], notebooks: list[Path], parameters: Settings, label: str, out: Path | None) -> RunFolder:
-    identity, defaults = parameters.identity(), type(parameters)().identity()
+    identity = parameters.identity()
 
     def is_repeated(stored: dict[str, Any]) -> bool:
-        """A folder of an earlier release lacks the parameters and notebooks that have been added since."""
-        earlier = defaults | stored
-        rewrites_all = set(earlier.pop("notebooks", _names(among))) <= set(_names(notebooks))
-        return rewrites_all and earlier == parameters.identity()
+        """A folder may gain notebooks, as it does when a release adds some."""
+        held = stored.pop("notebooks", _names(among))
+        return set(held) <= set(_names(notebooks)) and parameters.repeats(stored)
 
     if notebooks != among:
         identity["notebooks"] = _names(notebooks)

@@ -15,6 +15,9 @@ from .parameters import Parameters, Settings, parameter
 RAND_EXTRACT = Path(__file__).parent.parent / "data" / "randhie.csv"
 RAND_PEOPLE, ENGEL = RAND_EXTRACT.with_name("randhie_people.csv"), RAND_EXTRACT.with_name("engel.csv")
 
+FIRST_DEFAULTS = {"contest_sizes": [50, 200, 500, 5000, 50000], "contest_replications": 10}
+"""Those of release 0.1.0 that are no longer the defaults."""
+
 
 def _support(value: Any) -> list[float | None]:
     """The two ends, with None for one that is open."""
@@ -70,6 +73,13 @@ class ExtensionParameters(Settings):
     @property
     def data_file(self) -> Path:
         return RAND_EXTRACT if self.file is None else Path(self.file)
+
+    def repeats(self, stored: dict[str, Any]) -> bool:
+        """The same command reruns a folder of release 0.1.0, even where a default has changed."""
+        if not stored.keys() >= set(ExtensionParameters.names()):
+            left_alone = [pair for pair in FIRST_DEFAULTS.items() if pair[0] not in self.changes()]
+            stored = {name: value for name, value in stored.items() if (name, value) not in left_alone}
+        return super().repeats(stored)
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | ({"data": checksum(self.data_file)} if self.file else {})

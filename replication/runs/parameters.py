@@ -73,6 +73,10 @@ class Settings:
         defaults = type(self)().identity()
         return {name: value for name, value in self.identity().items() if value != defaults.get(name)}
 
+    def repeats(self, stored: dict[str, Any]) -> bool:
+        """Whether a stored identity is this run's. An earlier release's lacks the parameters added since."""
+        return type(self)().identity() | stored == self.identity()
+
     def to_yaml(self) -> str:
         stored = {name: value for name, value in asdict(self).items() if name in self.identity()}
         return yaml.safe_dump({"format_version": FORMAT_VERSION, **stored}, sort_keys=False, default_flow_style=None)

@@ -60,16 +60,25 @@ def test_a_missing_peer_is_named_before_any_notebook_runs(command, monkeypatch, 
 @pytest.mark.parametrize(("name", "folder"), [("replicate", "paper"), ("extensions", "extensions")])
 def test_the_same_command_reruns_a_folder_of_format_1(name, folder, command, released, tmp_path):
     path = shutil.copytree(released / folder, tmp_path / "results" / folder)
-    stored = shutil.copy(path / "parameters.yaml", tmp_path)
+    stored = path / "parameters.yaml"
     assert "other parameters" in command(name, "--set", "seed=1", "--out", path)[1]
+    assert command(name, "--config", stored, "--out", shutil.copytree(path, tmp_path / "copy"))[0] == 0
     assert command(name)[0] == 0
     assert (path / "report.html").exists()
     assert not list(path.glob("*.yours-*"))
-    assert command(name, "--config", stored, "--out", path)[0] == 0
 
 
-def test_extension_parameters_of_format_1_keep_their_meaning(released):
-    assert ExtensionParameters.read(read_config(released / "extensions" / "parameters.yaml")).changes() == {}
+def test_extension_parameters_of_format_1_open_whole(released):
+    stored = json.loads((released / "extensions" / "manifest.json").read_text())["parameters"]
+    del stored["notebooks"]
+    opened = ExtensionParameters.read(read_config(released / "extensions" / "parameters.yaml"))
+    assert opened.identity().items() >= stored.items()
+
+
+def test_a_former_default_that_was_asked_for_is_another_run(command, monkeypatch):
+    monkeypatch.setattr("replication.runs.extension_parameters.FIRST_DEFAULTS", {"mixtures": 7})
+    assert command("extensions", "--set", "mixtures=7", "--out", "here")[0] == 0
+    assert "other parameters" in command("extensions", "--out", "here")[1]
 
 
 def test_an_unfinished_folder_of_format_1_is_found_and_finished(command, released, tmp_path):
