@@ -134,7 +134,7 @@ def estimate_density(
     clusters    an id for each row, as numbers or text. Rows that share one may depend on one another, and both
                 the smoothing and the bands allow for it.
     atoms       the values that keep a probability of their own, in place of those that would be found
-    rounding    the step that every other row was rounded to, or 0 to spread no row, in place of what would be found
+    rounding    the step that every other row was rounded to, or 0 to take them as exact and independent
 
     Mass points, heaping and heavy tails are found and allowed for, except that a rule other than "adaptive"
     on a finite support is applied exactly as the paper would.

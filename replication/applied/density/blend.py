@@ -24,8 +24,8 @@ from .tally import Tally
 FEWEST_BINS, MOST_BINS = 128, 4096
 BINS_PER_TERM = 10
 """Of the log spline, for each degree of freedom of the series."""
-PLAIN_WAVE = 18.5
-"""The z² at which a term too fast for the log spline is believed. Chance reaches it in about one sample of 700."""
+PLAIN_WAVE = 17
+"""The z² at which a term too fast for the log spline is believed. It keeps chance below one sample in 500."""
 USUAL_SHARE, SHARE_INERTIA = 0.4, 30
 """The series' share of the blend, and the squared distance between the fits (times n) at which the data move it."""
 MOST_FINER = 1.5
@@ -101,13 +101,20 @@ def _followed(estimates: Estimates, shrunk: Array) -> Array:
     return (posterior_mean(replace(estimates, theta=estimates.theta + nudge)) - shrunk) / nudge
 
 
+def _plain_waves(estimates: Estimates) -> Array:
+    """Marks the terms that stand above the noise, and alone. A chance clump of rows lifts a term's neighbours too."""
+    z_squared = estimates.theta**2 / np.maximum(estimates.standard_error**2, 1 / estimates.n)
+    beside = np.convolve(z_squared, [1, 1, 0, 1, 1], "same") / 4
+    return z_squared > PLAIN_WAVE * np.maximum(beside / 3, 1)
+
+
 def _terms_and_share(
     spline: LogSpline, estimates: Estimates, shrunk: Array, followed: Array, fast_waves: bool
 ) -> tuple[int, float]:
     """How many terms of the series to use, and its share: Stein's estimate of the best one, drawn to the usual."""
     noise, leverage = estimates.standard_error**2, spline.leverage * spline.density
     terms, usual = min(int(2 * leverage.sum()) + 2, len(shrunk)), USUAL_SHARE
-    if fast_waves and (estimates.theta**2 > PLAIN_WAVE * np.maximum(noise, 1 / estimates.n))[terms:].any():
+    if fast_waves and _plain_waves(estimates)[terms:].any():
         terms, usual = len(shrunk), 1.0
     own = _cosine_coefficients(spline.density, terms)
     difference = shrunk[:terms] - own

@@ -102,7 +102,9 @@ def fit_on(
     values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
     atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
     data = _data_summary(rows, tally, ties.tally if ties else None, decisions.scale)
-    clustering = clustering_of(rows, decisions.scale, tally[is_atom], ties.mean_copies if ties else 1)
+    if ties and "clusters" in rows.labels:  # they say which rows depend on one another, so nothing is guessed
+        ties = replace(ties, copies=1.0)
+    clustering = clustering_of(rows, decisions.scale, tally[is_atom])
     if ties is None:
         uncertainty = uncertainty_of(None, tally[is_atom], decisions.scale, bounds, clustering)
         return kind(

@@ -62,11 +62,12 @@ class Heaps:
         return cls(left, np.where(np.append(whole, whole[-1]), right, np.minimum(right, highest)), totals)
 
     def roughness(self) -> float:
-        """How much more the intervals' densities zigzag than independent rows would make them. At least 1."""
+        """How much more uneven intervals' densities zigzag than independent rows would make them. At least 1."""
         rows, widths = self.totals[:, 0], (self.right - self.left) / np.ptp([self.left[0], self.right[-1]])
         if len(rows) < WINDOW or widths.min() <= 0:
             return 1.0
         zigzag = np.diff(rows / widths, 4) ** 2 / np.convolve(rows / widths**2, [1, 16, 36, 16, 1], "valid")
+        zigzag[np.ptp(sliding_window_view(widths, 5), axis=1) < 0.01 * widths[2:-2]] = 0  # there it is the data's own
         usual = np.quantile(zigzag, 0.75, weights=rows[2:-2], method="inverted_cdf") / 1.32  # that quartile of χ²
         return float(np.clip(usual - 7.5 / np.sqrt(len(rows)), 1, max(rows.sum() / LEAST_WORTH, 1)))  # less 3 s.e.
 
@@ -102,8 +103,8 @@ def evenly_spaced(values: Array) -> Array:
 def surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     """What the counts at these places hold above what their neighbours suggest, or 0 where chance could explain it.
 
-    The neighbours suggest a slope, a smooth mode and the top of a jump. Where the counts zigzag throughout,
-    every high one has a surplus, though none may be significant alone.
+    The neighbours suggest a slope, a smooth mode, or bunching just past a jump. Where the counts zigzag
+    throughout, every high one has a surplus, though none may be significant alone.
     """
     around = np.clip(at + np.arange(-4, 5)[:, None], 0, len(counts) - 1)
     logs = np.log(counts[around])
@@ -114,6 +115,10 @@ def surplus(counts: Array, at: Array, values: Array | None = None) -> Array:
     far_left, left, own, right, far_right = logs[2:7]
     smooth = np.maximum((left + right) / 2, (4 * (left + right) - far_left - far_right) / 6)
     slope = np.clip(0, *np.sort([own - far_left, far_right - own], axis=0)) / 2  # the gentler side's
+    if values is not None:  # just past a jump on an even lattice, twice the next count is still bunching
+        jump = np.maximum(logs[5:7].min(axis=0) - logs[2:4].max(axis=0), logs[2:4].min(axis=0) - logs[5:7].max(axis=0))
+        at_jump = (jump > np.log(4)) & (np.abs(gaps[3] - gaps[4]) < 0.1 * gaps[3])
+        smooth = np.where(at_jump, np.maximum(left, right) + np.log(2), smooth)
     z = standard_errors_above(counts[at], np.exp(np.max([smooth, left + slope, right - slope], axis=0)))
     zigzag = local_mean(np.abs(z) > 1.8) > 0.45
     return np.where(z > np.where(zigzag, 0.5, PLAIN_PEAK), counts[at] - np.exp(smooth), 0)

@@ -17,12 +17,12 @@ MOST_CLUSTERED_ATOMS = 1000
 """Only the heaviest atoms get a design effect of their own, since memory grows with the square of their number."""
 
 
-def clustering_of(rows: Rows, scale: Scale, atoms: Tally, copies: float = 1.0) -> Clustering | None:
+def clustering_of(rows: Rows, scale: Scale, atoms: Tally) -> Clustering | None:
     """None for independent rows."""
     if "clusters" not in rows.labels:
         return None
     heaviest = np.argsort(-atoms.mass, kind="stable")[:MOST_CLUSTERED_ATOMS]
-    return Clustering.of(rows, Slots(scale, np.sort(atoms.values[heaviest])), copies)
+    return Clustering.of(rows, Slots(scale, np.sort(atoms.values[heaviest])))
 
 
 def noisier_estimates(estimates: Estimates, clustering: Clustering | None) -> Estimates:

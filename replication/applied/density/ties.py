@@ -31,7 +31,7 @@ class Ties:
         staying, repeated = np.ones(len(tally.values)), np.flatnonzero(tally.copies > 1)
         if rounding:
             return cls(tally, 0 * staying, heaps=(Heaps.at_step(tally, rounding),))
-        if len(repeated) < 3:
+        if len(repeated) < 3 or rounding == 0:
             return cls(tally, staying)
         ties, heaps = tally[repeated], []
         on_lattice = evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)
@@ -44,8 +44,7 @@ class Ties:
         if len(rounded := repeated[on_lattice]) >= 2:
             heaps.append(Heaps.around(tally[rounded], staying[rounded]))
             staying[rounded] = 0
-        copies = _copies(tally, staying)
-        return cls(tally, staying, copies, tuple(heaps)) if rounding is None else cls(tally, 1 + 0 * staying, copies)
+        return cls(tally, staying, _copies(tally, staying), tuple(heaps))
 
     @cached_property
     def spread_share(self) -> float:

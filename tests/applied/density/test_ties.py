@@ -161,3 +161,17 @@ def test_two_interleaved_lattices_give_one_hump(rng):
     x, step = rng.normal(70, 12, 20_000), rng.choice([100 / 27, 100 / 88, 100 / 84], 20_000, p=[0.45, 0.5, 0.05])
     fit = estimate_density((step * np.round(x / step)).round(1))
     assert humps(fit, 20, 120) == 1 and fit.ties.copies < 3
+
+
+def test_bunching_past_a_threshold_stays_there(rng):
+    x = rng.choice([0.3, 0.5, 0.7, 1.0, 1.5], 50_000) + 0.01 * np.floor(rng.exponential(3, 50_000))
+    x = np.where(rng.random(len(x)) < 0.1, rng.uniform(0.2, 2, len(x)), x).round(2)
+    fit = estimate_density(x)
+    assert fit.cdf(0.69) - fit.cdf(0.65) < 0.005 + np.mean((x > 0.645) & (x < 0.695))
+    assert fit.pdf(0.7) > 5 * fit.pdf(0.68)
+
+
+def test_copies_are_not_guessed_when_rows_are_exact_or_clustered(rng):
+    x = np.repeat(rng.normal(size=400), 3)
+    for options in ({"rounding": 0}, {"clusters": np.arange(len(x)) // 3}):
+        assert estimate_density(x, **options).ties.copies == 1
