@@ -1,6 +1,7 @@
 """A fitted density over its binned data, with its atoms as stems against an axis of probability."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,8 +17,9 @@ COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
 MOST_ATOMS_NAMED = 4
 LEAST_ATOM_SHOWN = 0.002
 """A smaller atom is drawn, but gets no label and does not stretch the axis."""
-FIT = "density fit"
-"""The id of a fit's line, by which a later fit on the same axes finds the earlier ones."""
+NOTE_STYLE: dict[str, Any] = {"ha": "right", "va": "top", "fontsize": "small", "color": GREY}
+FIT, NOTES = "density fit", "notes on a density"
+"""Ids by which a later fit on the same axes finds what the earlier ones drew."""
 
 
 def draw_density(
@@ -46,6 +48,8 @@ def draw_density(
     if intervals is not None:
         draw_band(curves, intervals, x, colour, labelled=not earlier)
     ax.set(xlim=(lower, upper), xlabel=as_text(label))
+    if max(-lower, upper) > 1e4:
+        ax.locator_params(axis="x", nbins=5)  # long numbers would run together
     curves.autoscale(axis="y")
     curves.set_ylim(bottom=0)
     if fit.atoms:
@@ -80,7 +84,7 @@ def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int, interva
 
 
 def _annotate(fit: SeriesDensity, ax: Axes) -> None:
-    """Above the axes, where it covers nothing: a lone fit's greatest atoms, and what the axes leave out."""
+    """In a strip along the top: a lone fit's greatest atoms, and what the axes leave out."""
     lower, upper = ax.get_xlim()
     atoms = sorted(fit.atoms.items(), key=lambda atom: -atom[1])[: 0 if fit.discrete else MOST_ATOMS_NAMED]
     notes = [f"{100 * mass:.3g}% at {value:.6g}" for value, mass in atoms if mass > LEAST_ATOM_SHOWN]
@@ -91,7 +95,9 @@ def _annotate(fit: SeriesDensity, ax: Axes) -> None:
     if usual > 0 and (peak := fit.pdf(points_in_view([fit])).max()) > 5 * usual and len(fit.scale.stretches) < 2:
         notes.append(f"peak of {peak:.3g} cut off")
         ax.set_ylim(top=2 * usual)
-    ax.set_title(";  ".join(notes), loc="right", fontsize="small", color=GREY)
+    if notes:
+        ax.set_ylim(top=1.08 * ax.get_ylim()[1])
+        ax.text(0.98, 0.99, ";  ".join(notes), transform=ax.transAxes, gid=NOTES, **NOTE_STYLE)
 
 
 def _tell_apart(ax: Axes) -> None:
@@ -102,7 +108,8 @@ def _tell_apart(ax: Axes) -> None:
     for patch in ax.patches:
         if patch.get_label() == "data":
             patch.set_label(f"data of {lines[0].get_label()}")
-    ax.set_title("", loc="right")  # the notes were about the first fit alone
+    for text in [text for text in ax.texts if text.get_gid() == NOTES]:
+        text.remove()  # it was about the first fit alone
     ax.legend()
 
 

@@ -16,7 +16,7 @@ def test_an_atom_shows_its_probability_on_its_own_axis(rng):
     ax = estimate_density(np.append(rng.lognormal(size=750), np.zeros(250))).plot()
     _, right = ax.figure.axes
     assert right.lines[0].get_xydata().tolist() == [[0, 0.25]]
-    assert "25% at 0" in ax.get_title("right")
+    assert "25% at 0" in ax.texts[0].get_text()
 
 
 def test_a_discrete_column_is_drawn_as_probabilities():
@@ -37,7 +37,7 @@ def test_the_histogram_keeps_the_heaps_that_the_fit_spreads(rng):
 def test_the_axis_shows_the_mass_and_says_what_it_leaves_out(rng):
     ax = estimate_density(np.append(rng.lognormal(2, 0.5, 3000), np.linspace(150, 240, 10))).plot(label="wage")
     assert 20 < ax.get_xlim()[1] < 50
-    assert "off the axis" in ax.get_title("right") and ax.get_xlabel() == "wage"
+    assert "off the axis" in ax.texts[0].get_text() and ax.get_xlabel() == "wage"
 
 
 def test_overlaid_stems_stay_nearest_their_own_value_and_off_the_axis_of_a_density(rng):
