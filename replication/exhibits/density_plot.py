@@ -41,8 +41,9 @@ def draw_density(
         lower, upper = min(lower, ax.get_xlim()[0]), max(upper, ax.get_xlim()[1])
     curves = ax if fit.discrete else _axes_for("density", ax)
     x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
-    (line,) = curves.plot(x, fit.pdf(x), color=colour)
-    (line if curves is ax else ax.plot([], [], color=colour)[0]).set(gid=FIT, label=as_text(name or "fit"))
+    look = {"color": colour, "linestyle": "-" if len(earlier) < len(COLOURS) else "--"}
+    (line,) = curves.plot(x, fit.pdf(x), **look)
+    (line if curves is ax else ax.plot([], [], **look)[0]).set(gid=FIT, label=as_text(name or "fit"))
     if not (earlier or among) and fit.data is not None and len(fit.data.bin_heights):
         ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, color=PALE, label="data")
     if intervals is not None:

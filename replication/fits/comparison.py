@@ -121,7 +121,7 @@ class Comparison:
         others = list(self.fits)[1:]
         with rc_context(STYLE):
             together, ax = new_figure("", "", height=3.6)
-            self.plot(ax, label)
+            self.plot(ax, label).legend().remove()  # the figure gets one of its own
             apart, axes = new_figure("", "", rows=len(others), height=1.4 + 1.8 * len(others), sharex=True)
             for name, ax in zip(others, np.atleast_1d(axes), strict=True):
                 self.plot_difference(ax, label, group=name).label_outer()
