@@ -70,7 +70,8 @@ class DensityWithIntervals(SeriesDensity):
         if self.uncertainty and (effects := self.uncertainty.effects):
             lines["clusters"] = f"{effects.clusters:,}, worth {effects.effective_clusters:,.0f} of equal size"
         try:
-            _ = self.data and self._known_uncertainty().freedom
+            if self.data is not None:
+                self._known_uncertainty().quantile_limits(np.empty(0), 0.95)  # it refuses whenever the band would
         except NoBandError as error:
             lines["no band"] = str(error)
         return lines

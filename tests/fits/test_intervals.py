@@ -104,6 +104,7 @@ def test_fits_without_a_band_say_why(root):
         (old, "0.1.0.*Refit"),
         (project([1, 0.5]), "coefficients"),
         (estimate_density(range(6)), "10 rows"),
+        (estimate_density(np.linspace(0, 1, 100), (0, 1000), rule="paper"), "too close together"),
     ):
         with pytest.raises(NoBandError, match=reason):
             fit.quantile_intervals(0.5)

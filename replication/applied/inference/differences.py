@@ -46,6 +46,8 @@ class Difference:
     def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
         if self.curve is None:
             raise NoBandError(DISCRETE)
+        for side in self.sides:
+            side.check_resolved()
         return self.rougher.limits_at(x, self.curve, self.curve.multiplier(level, uniform, self.rougher.freedom))
 
     def atom_limits(self, level: float) -> Limits:

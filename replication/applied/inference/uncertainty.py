@@ -15,6 +15,8 @@ from .histogram import BINS, EDGES, Histogram, Slots, ratio
 from .windows import RUNGS, choose_windows, local_parabolas, points_along
 
 LEVELS = np.arange(1, 100) / 100
+FEWEST_BINS = 6
+"""That the middle half of the data must span. The default scale is stretched until it spans four times as many."""
 DISCRETE = "These data are discrete, so there is no curve to put a band on. Use atom_intervals()."
 
 
@@ -82,6 +84,16 @@ class Uncertainty:
             )
         return min(rows - 1, degrees_of_freedom(None if self.effects is None else self.effects.effective_clusters))
 
+    def check_resolved(self) -> None:
+        """A scale that was not chosen for these rows may crowd them into too few bins."""
+        so_far = np.cumsum(self.histogram.masses[:BINS])
+        first, third = np.searchsorted(so_far, [so_far[-1] / 4, 3 * so_far[-1] / 4])
+        if third - first < FEWEST_BINS and so_far[-1] * self.histogram.effective_rows >= FEWEST_CLUSTERS:
+            raise NoBandError(
+                f"Half the data lie within {FEWEST_BINS / BINS:.1%} of the fit's scale, too close together for a band. "
+                "Fit them on their own with the default rule, which stretches the scale and finds atoms."
+            )
+
     def windows(self, noise: float = 1.0) -> Array:
         """The half-width in each bin, for a band whose variance is `noise` times this sample's."""
         return choose_windows(
@@ -89,6 +101,7 @@ class Uncertainty:
         )
 
     def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
+        self.check_resolved()
         c = self._curve.multiplier(level, uniform, self.freedom)
         lower, upper = self.limits_at(x, self._curve, c)
         return lower.clip(0), upper
@@ -109,6 +122,7 @@ class Uncertainty:
 
     def quantile_limits(self, q: Array, level: float) -> Limits:
         """Woodruff's interval: the x at which the sample's cdf is within c standard errors of q."""
+        self.check_resolved()
         c = critical_value(level, freedom=self.freedom)
         x, cdf, squares = self._cumulated()
         below = np.interp(q, cdf, squares)
