@@ -57,7 +57,8 @@ def as_labels(name: str, values: ArrayLike) -> Labels:
     import pandas as pd  # slow to import, and most fits have no labels
 
     if (dimensions := np.ndim(values)) != 1:
-        raise ValueError(f"{name} must be one column of labels, but has {dimensions} dimensions.")
+        hint = "Pass the column itself, not its name." if isinstance(values, str) else "Only one grouping is offered."
+        raise ValueError(f"{name} must be one column of labels, but has {dimensions} dimensions. {hint}")
     codes, levels = pd.Series(values, copy=False).factorize(sort=True)
     return Labels(codes.astype(np.int32), np.asarray(levels))
 

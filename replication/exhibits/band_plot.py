@@ -11,6 +11,8 @@ from ..applied.inference.bands import NoBandError
 from ..numerics.checks import Array
 
 BAND_LABEL = "95% uniform band"
+HEADROOM = 1.5
+"""A band may raise the axis to this many times its curve's peak. Any more would flatten the curve."""
 
 
 class Intervals(Protocol):
@@ -19,9 +21,17 @@ class Intervals(Protocol):
     def atom_intervals(self) -> pd.DataFrame: ...
 
 
-def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: bool) -> None:
-    with suppress(NoBandError):
-        shade(ax, intervals.band(x), colour, labelled)
+def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: bool) -> bool:
+    """Whether there was one to draw."""
+    try:
+        band = intervals.band(x)
+    except NoBandError:
+        return False
+    drawn = ax.dataLim.frozen()
+    shade(ax, band, colour, labelled)
+    ax.dataLim.set(drawn)
+    ax.update_datalim([(x[0], min(band["upper"].max(), HEADROOM * band["estimate"].max()))])
+    return True
 
 
 def shade(ax: Axes, band: pd.DataFrame, colour: str, labelled: bool = True) -> None:

@@ -1,28 +1,51 @@
-"""The difference of two densities with its band, and the differences of their atoms' probabilities."""
+"""Several groups' densities together, and the difference of two with its band."""
+
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .band_plot import shade, whiskers
-from .style import BLACK, GUIDE, as_text
+from ..applied.density.distribution import SeriesDensity
+from ..numerics.checks import Array
+from .band_plot import BAND_LABEL, Intervals, shade, whiskers
+from .density_plot import draw_density
+from .style import BLACK, GREY, GUIDE, as_text
+
+Columns = Mapping[str, Array]
+"""x and estimate, and lower and upper if there is a band."""
 
 
-def draw_difference(ax: Axes, band: pd.DataFrame, label: str, name: str) -> None:
-    """The table may lack its limits."""
-    ax.plot(band["x"], band["estimate"], color=BLACK, label="difference of the fits")
-    if "lower" in band:
-        shade(ax, band, GUIDE["color"])
-    ax.margins(x=1 / 30)
-    _finish(ax, label, name, "difference in density")
+def draw_together(ax: Axes, named: Sequence[tuple[str, SeriesDensity, Intervals]], label: str, bands: bool) -> None:
+    fits = [fit for _, fit, _ in named]
+    for name, fit, intervals in named:
+        draw_density(fit, ax, label, name, intervals if bands else None, fits)
+    if bands and not all(fit.discrete for fit in fits):
+        ax.fill_between([], [], color=GREY, alpha=0.25, linewidth=0, label=BAND_LABEL)
+        ax.legend()
 
 
-def draw_atom_differences(ax: Axes, table: pd.DataFrame, label: str, name: str) -> None:
-    ax.plot(table["x"], table["estimate"], "o", color=BLACK, label="difference of the fits")
-    if "lower" in table:
-        whiskers(ax, table, GUIDE["color"], ax.transData)
-    _finish(ax, label, name, "difference in probability")
-
-
-def _finish(ax: Axes, label: str, name: str, quantity: str) -> None:
+def draw_difference(ax: Axes, curve: Columns | None, atoms: Columns, label: str, title: str) -> None:
+    """Beside a curve, the atoms get the axis on the right, with its zero at the same height."""
     ax.axhline(0, **GUIDE)
-    ax.set(title=as_text(name), xlabel=as_text(label), ylabel=quantity)
+    ax.set(title=as_text(title), xlabel=as_text(label))
+    if curve is None:
+        _draw_atoms(ax, atoms)
+        return
+    ax.plot(curve["x"], curve["estimate"], color=BLACK, label="difference of the fits")
+    if "lower" in curve:
+        shade(ax, pd.DataFrame(curve), GREY)
+    ax.set_ylabel("difference in density")
+    if len(atoms["x"]):
+        right = ax.twinx()
+        right.spines["right"].set_visible(True)
+        _draw_atoms(right, atoms)
+        for side in (ax, right):
+            reach = max(map(abs, side.get_ylim()))
+            side.set_ylim(-reach, reach)
+
+
+def _draw_atoms(ax: Axes, atoms: Columns) -> None:
+    ax.plot(atoms["x"], atoms["estimate"], "o", color=BLACK, label="at an atom")
+    if "lower" in atoms:
+        whiskers(ax, pd.DataFrame(atoms), GREY, ax.transData)
+    ax.set_ylabel("difference in probability")

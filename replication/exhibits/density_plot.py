@@ -43,11 +43,13 @@ def draw_density(
     x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
     look = {"color": colour, "linestyle": "-" if len(earlier) < len(COLOURS) else "--"}
     (line,) = curves.plot(x, fit.pdf(x), **look)
-    (line if curves is ax else ax.plot([], [], **look)[0]).set(gid=FIT, label=as_text(name or "fit"))
+    entry = line if curves is ax else ax.plot([], [], **look)[0]
+    entry.set(gid=FIT, label=as_text(name or "fit"))
     if not (earlier or among) and fit.data is not None and len(fit.data.bin_heights):
         ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, color=PALE, label="data")
-    if intervals is not None:
-        draw_band(curves, intervals, x, colour, labelled=not earlier)
+    if intervals and fit.uncertainty and not fit.discrete:
+        banded = draw_band(curves, intervals, x, colour, labelled=not (earlier or among))
+        entry.set_label(f"{entry.get_label()}{'' if banded else ' (no band)'}")
     ax.set(xlim=(lower, upper), xlabel=as_text(label))
     if max(-lower, upper) > 1e4:
         ax.locator_params(axis="x", nbins=5)  # long numbers would run together

@@ -1,8 +1,10 @@
 """`compare_densities`, and the comparison that it returns."""
 
+import math
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+MOST_BANDS_DRAWN = 3
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
@@ -42,6 +46,7 @@ class Comparison:
     fits: dict[Hashable, Density]
     _contrasts: Contrasts
     _dropped: int
+    _variable: Hashable
 
     @property
     def p_value(self) -> float:
@@ -74,42 +79,36 @@ class Comparison:
     def summary(self) -> Summary:
         used = sum(fit.data.rows for fit in self.fits.values() if fit.data)
         try:
-            least = " (the least that it can be)" if self.p_value == 1 / (DRAWS + 1) else ""
-            test = f"p = {self.p_value:.4f}{least}, for the hypothesis that all have one distribution"
+            relation = "≤" if self.p_value == 1 / (DRAWS + 1) else "="
+            test = f"p {relation} {self.p_value:.4f}, for the hypothesis that all have one distribution"
         except NoBandError as error:
             test = f"none. {error}"
         lines = {"rows": f"{used:,} used, {self._dropped:,} dropped", "test": test}
         lines |= {f"group {place}": _group_line(*item) for place, item in enumerate(self.fits.items(), start=1)}
         return summary_of(f"Comparison of {len(self.fits)} densities", lines)
 
-    def plot(self, ax: "Axes | None" = None, label: str = "x", *, band: bool = True) -> "Axes":
-        """Draw every group's fit with its own band, and return the axes."""
+    def plot(self, ax: "Axes | None" = None, label: str = "x", *, band: bool | None = None) -> "Axes":
+        """Draw every group's fit, and return the axes. By default they have their bands if they are three at most."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
-        from ..exhibits.density_plot import draw_density
+        from ..exhibits.comparison_plot import draw_together
 
         with styled_axes(ax) as ax:
-            for name, fit in self.fits.items():
-                draw_density(fit, ax, label, str(name), fit if band else None, list(self.fits.values()))
+            named = [(self._title(name), fit, fit) for name, fit in self.fits.items()]
+            draw_together(ax, named, label, len(named) <= MOST_BANDS_DRAWN if band is None else band)
         return ax
 
     def plot_difference(
         self, ax: "Axes | None" = None, label: str = "x", *, group: Hashable = None, baseline: Hashable = None
     ) -> "Axes":
-        """Draw a difference with its band or, for discrete data, with an interval at each value."""
-        import pandas as pd
-
+        """Draw a difference with its band, and those of the atoms with their intervals."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
-        from ..exhibits.comparison_plot import draw_atom_differences, draw_difference
+        from ..exhibits.comparison_plot import draw_difference
         from ..exhibits.density_plot import points_in_view
 
         pair = self._pair(group, baseline)
-        fits, name = [self.fits[name] for name in pair], "{} − {}".format(*pair)
+        curve = self._band_columns(points_in_view([*self.fits.values()]), *pair) if self._has_curve(*pair) else None
         with styled_axes(ax) as ax:
-            if all(fit.discrete for fit in fits):
-                draw_atom_differences(ax, pd.DataFrame(self._atom_columns(*pair)), label, name)
-            else:
-                x = points_in_view(list(self.fits.values()))
-                draw_difference(ax, pd.DataFrame(self._band_columns(x, *pair)), label, name)
+            draw_difference(ax, curve, self._atom_columns(*pair), label, " less ".join(map(self._title, pair)))
         return ax
 
     def figures(self, label: str = "x", response: str = "y") -> "dict[str, Figure]":
@@ -119,12 +118,17 @@ class Comparison:
         from ..exhibits.style import STYLE, new_figure
 
         others = list(self.fits)[1:]
+        columns = 1 if len(others) < 3 else 2
+        rows = math.ceil(len(others) / columns)
         with rc_context(STYLE):
             together, ax = new_figure("", "", height=3.6)
             self.plot(ax, label).legend().remove()  # the figure gets one of its own
-            apart, axes = new_figure("", "", rows=len(others), height=1.4 + 1.8 * len(others), sharex=True)
-            for name, ax in zip(others, np.atleast_1d(axes), strict=True):
-                self.plot_difference(ax, label, group=name).label_outer()
+            apart, axes = new_figure("", "", rows, columns, height=1.2 + 2 * rows)
+            for name, ax in zip_longest(others, np.atleast_1d(axes)):
+                if name is None:
+                    ax.remove()
+                else:
+                    self.plot_difference(ax, label, group=name)
         return {"comparison": together, "difference": apart}
 
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -141,7 +145,7 @@ class Comparison:
                 add(table, group=name, **columns)
         first, *others = self.fits
         for name in others:
-            if not (self.fits[name].discrete and self.fits[first].discrete):
+            if self._has_curve(name, first):
                 add(
                     "differences",
                     group=name,
@@ -161,6 +165,13 @@ class Comparison:
     def __repr__(self) -> str:
         return self.summary()
 
+    def _title(self, name: Hashable) -> str:
+        """A number or a truth value says little without the name of its column."""
+        return str(name) if isinstance(name, str) or self._variable is None else f"{self._variable} = {name}"
+
+    def _has_curve(self, *names: Hashable) -> bool:
+        return not all(self.fits[name].discrete for name in names)
+
     def _pair(self, group: Hashable, baseline: Hashable) -> tuple[Hashable, Hashable]:
         for argument, name in (("group", group), ("baseline", baseline)):
             if name is not None and name not in self.fits:
@@ -178,7 +189,7 @@ class Comparison:
             try:
                 _ = self.fits[name]._known_uncertainty().freedom
             except NoBandError as error:
-                raise NoBandError(f"In the group {name!r}: {error}") from None
+                raise NoBandError(f"In the group {name!r}: {error} Drop that group, or merge it.") from None
 
     def _difference(self, group: Hashable, baseline: Hashable) -> tuple[Difference, int]:
         """Each pair is stored once, so this comes with the sign that turns it the way asked for."""
@@ -238,8 +249,9 @@ def compare_densities(
         rows = clean_rows({"x": x}, nan_policy, weights, labels)
         method = Method.of(basis, rule, cutoff, rows.size)
         fits = fit_densities(Density, rows, support_bounds(support), method, atoms, rounding, split_into_groups(rows))
-        contrasts = Contrasts.of(rows, [fit._known_uncertainty() for fit in fits], [fit.ties.copies for fit in fits])
-    return Comparison(dict(zip(rows.labels["groups"].levels.tolist(), fits, strict=True)), contrasts, rows.dropped)
+        contrasts = Contrasts.of(rows, [fit._known_uncertainty() for fit in fits])
+    names = rows.labels["groups"].levels.tolist()
+    return Comparison(dict(zip(names, fits, strict=True)), contrasts, rows.dropped, getattr(groups, "name", None))
 
 
 def _signed(limits: Limits, sign: int) -> Limits:
@@ -251,5 +263,6 @@ def _group_line(name: Hashable, fit: Density) -> str:
     effects = fit._known_uncertainty().effects
     size = f"{fit.data.rows:,} rows" + (f" in {effects.clusters:,} clusters" if effects else "")
     quartiles = ", ".join(rounded(value, digits_for(*fit.support()) - 2) for value in fit.ppf([0.25, 0.5, 0.75]))
+    no_band = "; no band" if "no band" in fit._uncertainty_lines() else ""
     atoms = f"; {100 * sum(fit.atoms.values()):.1f}% at atoms" if fit.atoms and not fit.discrete else ""
-    return f"{name!r}: {size}; quartiles {quartiles}{atoms}"
+    return f"{name!r}: {size}; quartiles {quartiles}{atoms}{no_band}"

@@ -26,8 +26,9 @@ class DensityWithIntervals(SeriesDensity):
         at       the points, by default 1,024 across the support
         uniform  whether `level` is the chance of covering the whole curve at once, or each point on its own
 
-        Like `pdf`, it is for the continuous part. It holds the estimate, but is not centred on it. Features too
-        small to show in the sample can lie outside it: docs/uncertainty.md measures how often.
+        Like `pdf`, it is for the continuous part. It is not centred on the estimate, and is stretched to it if
+        need be. It often misses at a jump, kink or pole, and at a feature too small to show in the sample:
+        docs/uncertainty.md has the figures.
 
         >>> from replication import estimate_density
         >>> fit = estimate_density(np.random.default_rng(1).normal(size=10_000))
@@ -43,6 +44,7 @@ class DensityWithIntervals(SeriesDensity):
         """An interval for each quantile on its own: columns q, estimate, lower and upper.
 
         A limit is infinite if the quantile may lie beyond the outermost row and the support is open there.
+        For rounded data the interval is for the quantile both before rounding and after.
         """
         shares = as_points("q", q)
         if not ((shares > 0) & (shares < 1)).all():
@@ -85,5 +87,6 @@ def uncertainty_from(record: Record) -> Uncertainty:
     histogram = Histogram(**numbers(record["histogram"]))
     if not np.shape(histogram.masses) == np.shape(histogram.squares) == (len(slots),):
         raise ValueError(f"its histogram must have {BINS:,} bins and one entry for each atom.")
+    recorded = record["recorded"] and np.asarray_chkfinite(record["recorded"], dtype=float)
     effects = record["effects"] and DesignEffects(**numbers(record["effects"]))
-    return Uncertainty(slots, histogram, support_bounds(record["bounds"]), float(record["finest"]), effects)
+    return Uncertainty(slots, histogram, support_bounds(record["bounds"]), recorded, float(record["finest"]), effects)

@@ -87,9 +87,25 @@ def test_every_kind_of_column_is_described_and_drawn(kind):
     options = {"rule": "paper", "support": (-5, 5)} if kind == "paper" else {}
     comparison = compare_densities(changed.get(kind, x), np.where(groups, "$a$", "_b"), **options)
     tables = comparison.tables()
-    assert ("test" in tables) == (kind != "small") == ("p = " in comparison.summary())
+    assert ("test" in tables) == (kind != "small") == ("one distribution" in comparison.summary())
     assert ("differences" in tables) == (kind != "counts") and len(comparison.files()) == 2
     assert list(comparison.figures()) == ["comparison", "difference"]
+
+
+def test_small_groups_far_apart_differ_at_both_modes():
+    rng, groups = np.random.default_rng(8), np.repeat([0, 1], 50)
+    samples = rng.normal(np.where(groups, 4.3, 1.5), np.where(groups, 0.47, 0.17), (20, 100))
+    bands = [compare_densities(x, groups).band([1.5, 4.3]) for x in samples]
+    assert sum(band.upper[0] < 0 < band.lower[1] for band in bands) >= 15
+
+
+def test_figures_name_the_groups_and_show_the_atoms():
+    x, groups = two_normals(9, 300)
+    figures = compare_densities(x.clip(0), pd.Series(groups, name="treat")).figures()
+    labels = figures["comparison"].axes[0].get_legend_handles_labels()[1]
+    assert labels == ["treat = 0", "treat = 1", "95% uniform band"]
+    curve, atoms = figures["difference"].axes
+    assert curve.get_title() == "treat = 1 less treat = 0" and atoms.get_ylabel() == "difference in probability"
 
 
 def test_few_clusters_in_a_group_are_refused_by_name():

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -61,6 +62,13 @@ def test_intervals_are_the_classical_ones_for_independent_rows():
         discrete.band()
 
 
+def test_a_quantile_of_rounded_data_is_covered_before_rounding_and_after():
+    x, q = np.random.default_rng(10).normal(size=100_000), np.arange(1, 20) / 20
+    table = estimate_density(x.round(1)).quantile_intervals(q)
+    assert holds(table, np.quantile(x.round(1), q)).all() and holds(table, np.quantile(x, q)).all()
+    assert (table.upper - table.lower).max() < 0.15
+
+
 def test_a_quantile_past_the_outermost_row_is_limited_only_by_the_support():
     table = estimate_density(np.random.default_rng(4).exponential(size=100), (0, None)).quantile_intervals([0.01, 0.99])
     assert (table.lower[0], table.upper[1]) == (0, np.inf)
@@ -98,8 +106,20 @@ def test_a_loaded_fit_has_the_same_intervals(clusters, tmp_path):
         assert copy.quantile_intervals(0.7).equals(fit.quantile_intervals(0.7)) and copy.summary() == fit.summary()
 
 
+def test_a_stored_fit_keeps_its_intervals(root):
+    fit = load_fit(root / "tests/formats/2/density_clustered.json")
+    stored = json.loads((root / "tests/formats/2/density_clustered_intervals.json").read_text())
+    found = {
+        "band": fit.band([-0.5, 0, 1, 3]),
+        "quantile": fit.quantile_intervals([0.5, 0.9]),
+        "atom": fit.atom_intervals(),
+    }
+    for name, table in found.items():
+        np.testing.assert_allclose(table, stored[name], atol=1e-9)
+
+
 def test_fits_without_a_band_say_why(root):
-    old = load_fit(next((root / "tests/formats/1").glob("density*.json")))
+    old = load_fit(root / "tests/formats/1/density.json")
     for fit, reason in (
         (old, "0.1.0.*Refit"),
         (project([1, 0.5]), "coefficients"),
@@ -121,6 +141,7 @@ def test_the_figure_and_tables_show_the_band():
     ("call", "message"),
     [
         (lambda fit: fit.band(0, level=95), "level must be"),
+        (lambda fit: fit.band(0, uniform="pointwise"), "uniform must be"),
         (lambda fit: fit.band("a"), "at must hold"),
         (lambda fit: fit.quantile_intervals(50), "q must be"),
         (lambda fit: fit.atom_intervals(0), "level must be"),

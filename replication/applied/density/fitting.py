@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from .blend import blended_heights, with_mean_of
 from .decisions import Decisions, decide
 from .distribution import SeriesDensity, TieSummary
 from .histogram import histogram
-from .noise import clustering_of, finest_among_ties, noisier_estimates, noisier_points, uncertainty_of
+from .noise import clustering_of, noisier_estimates, noisier_points, uncertainty_among_ties, uncertainty_of
 from .points import Points
 from .tally import Tally, tally_of
 from .ties import Ties
@@ -79,9 +80,12 @@ def fit_densities(
         fits, missed = [], np.zeros(len(chosen), bool)
         for part, own in parts:
             continuous = decisions.continuous_part(own) if groups else ties
-            fits.append(fit_on(kind, part, own, decisions, continuous, method, bounds))
-            if method.blended and not overruled:
-                astray = _missed(fits[-1], own, np.isin(own.values, decisions.atoms))
+            fit = partial(fit_on, kind, tally=own, decisions=decisions, ties=continuous, method=method, bounds=bounds)
+            fits.append(fit(part))
+            if method.blended and not overruled and (own.copies > 1).any():
+                # Few clusters make a fit very smooth, and that is no sign of an atom.
+                unclustered = fit(replace(part, labels={})) if part.labels else fits[-1]
+                astray = _missed(unclustered, own, np.isin(own.values, decisions.atoms))
                 missed[np.isin(tally.values, own.values[astray])] = True
         if not missed.any():
             return fits
@@ -117,12 +121,12 @@ def fit_on(
     estimates = noisier_estimates(_estimates_of(points, ties.tally, method.basis, terms), clustering)
     if method.rule is RULES["adaptive"]:
         estimates = replace(estimates, overdispersion=ties.roughness)
-    finest = 0.0 if ties.plain else finest_among_ties(estimates)
-    uncertainty = uncertainty_of(points, tally[is_atom], decisions.scale, bounds, clustering, finest)
+    uncertainty = uncertainty_among_ties(ties, points, estimates, tally[is_atom], decisions.scale, bounds, clustering)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        points = noisier_points(replace(points, squares=points.squares * ties.roughness), estimates, clustering)
+        points = replace(points, squares=points.squares * ties.roughness)
+        points = noisier_points(points, estimates, clustering)
         blend = blended_heights(points, estimates, coefficients, fast_waves=ties.plain and clustering is None)
         heights = with_mean_of(ties.tally, blend, decisions.scale)
     return kind(

@@ -12,9 +12,13 @@ from ..rows import Rows
 from ..scale import Scale
 from .points import Points
 from .tally import Tally
+from .ties import Ties
 
 MOST_CLUSTERED_ATOMS = 1000
 """Only the heaviest atoms get a design effect of their own, since memory grows with the square of their number."""
+FINEST_AMONG_TIES = 0.25
+"""Spreading irregular heaps leaves small spikes, which are not the density's. So the band's windows stop at this
+share of the detail that the plain coefficients amount to."""
 
 
 def clustering_of(rows: Rows, scale: Scale, atoms: Tally) -> Clustering | None:
@@ -48,20 +52,36 @@ def plain_terms(estimates: Estimates) -> int:
     return int(np.count_nonzero(np.abs(estimates.theta) > 3 * estimates.standard_error))
 
 
-def finest_among_ties(estimates: Estimates) -> float:
-    """Spreading irregular heaps leaves small spikes, which are not the density's. So the band's windows stop a
-    few rungs below the detail that the plain coefficients amount to."""
-    return 0.25 / max(plain_terms(estimates), 4)
-
-
 def uncertainty_of(
-    points: Points | None,
+    points: Points | None, atoms: Tally, scale: Scale, bounds: tuple[float, float], clustering: Clustering | None
+) -> Uncertainty:
+    """For a column without ties in its continuous part, or without that part."""
+    return _independent(points, atoms, scale, bounds).clustered(clustering)
+
+
+def uncertainty_among_ties(
+    ties: Ties,
+    points: Points,
+    estimates: Estimates,
     atoms: Tally,
     scale: Scale,
     bounds: tuple[float, float],
     clustering: Clustering | None,
-    finest: float = 0.0,
 ) -> Uncertainty:
+    uncertainty = _independent(points, atoms, scale, bounds)
+    if ties.spread_share > ties.tally.noise:
+        in_bins = np.bincount(Slots(scale, np.empty(0)).of(ties.tally.values), ties.tally.mass, BINS)
+        recorded = np.append(in_bins, atoms.mass)
+        uncertainty = replace(uncertainty, recorded=recorded / recorded.sum())
+    if not ties.plain:
+        uncertainty = replace(uncertainty, finest=FINEST_AMONG_TIES / max(plain_terms(estimates), 4))
+    return uncertainty.clustered(clustering)
+
+
+def _independent(points: Points | None, atoms: Tally, scale: Scale, bounds: tuple[float, float]) -> Uncertainty:
     mass, squares = np.zeros((2, BINS)) if points is None else points.binned(BINS)
     histogram = Histogram.from_sums(np.append(mass, atoms.mass), np.append(squares, atoms.squares))
-    return Uncertainty.of(Slots(scale, atoms.values), histogram, bounds, finest, clustering)
+    ends = atoms.values.min(initial=scale.lower), atoms.values.max(initial=scale.upper)
+    # Data that stop at zero are bounded by it, as the fit takes them to be.
+    lower, upper = (0.0 if end == 0 else bound for end, bound in zip(ends, bounds, strict=True))
+    return Uncertainty(Slots(scale, atoms.values), histogram, (lower, upper))

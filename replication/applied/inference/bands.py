@@ -91,7 +91,7 @@ def degrees_of_freedom(clusters: float | None) -> float:
     if round(clusters, 1) < FEWEST_CLUSTERS:
         raise NoBandError(
             f"A band, interval or test needs at least {FEWEST_CLUSTERS} clusters, and yours count as {clusters:.1f} "
-            "(clusters of unequal size count as fewer). Cluster at a finer level, if those units are independent."
+            "(clusters of unequal size count as fewer)."
         )
     return clusters - 1
 

@@ -39,8 +39,7 @@ class Clustering:
     effective_clusters: float
 
     @classmethod
-    def of(cls, rows: Rows, slots: Slots, copies: float = 1.0) -> "Clustering":
-        """If the fit has allowed for rows being `copies` of one another, the design effects leave that out."""
+    def of(cls, rows: Rows, slots: Slots) -> "Clustering":
         slotted = in_slots(rows, slots)
         products, totals = np.zeros((len(slots), len(slots))), []
         for table in cluster_tables(slotted, len(slots)):
@@ -49,7 +48,7 @@ class Clustering:
         weights = np.concatenate(totals)
         count = int(np.count_nonzero(weights))
         products *= count / max(count - 1, 1) / weights.sum() ** 2
-        independent = Histogram.from_sums(*slot_sums(slotted, len(slots))).with_copies(copies)
+        independent = Histogram.from_sums(*slot_sums(slotted, len(slots)))
         return cls(slots, independent, products, count, effective_clusters(weights))
 
     def variance(self, loadings: Loadings) -> Array:

@@ -1,4 +1,4 @@
-"""Local parabolas with their errors, and the limits that these put on a density or on a difference of two."""
+"""Local cubics with their errors, and the limits that these put on a density or on a difference of two."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 ROW_HEIGHT = 1.36
-"""∫K³ / ∫K² for the local parabola's kernel K: what a row of weight 1 adds, in a window of half-width 1."""
+"""∫K³ / ∫K² for the local cubic's kernel K: what a row of weight 1 adds, in a window of half-width 1."""
 
 Limits = tuple[Array, Array]
 
@@ -23,7 +23,7 @@ class Curve:
     """Estimates at `points` on the series' scale, or at the atoms.
 
     variance    for independent rows, as is `neighbours`, the covariance of each with the next
-    rise, fall  how fast the variance grows as the truth rises above each estimate, or falls below it
+    rise, fall  what one more row nearby would add to each estimate, or take from it
     effects     the factors by which clusters multiply the variances
     """
 
@@ -48,21 +48,21 @@ class Curve:
 
     def multiplier(self, level: float, uniform: bool, freedom: float) -> float:
         """The band's c. Its path is that of independent rows, which clusters' common noise would only shorten."""
+        if uniform not in (True, False):
+            raise ValueError(f"uniform must be True, or False for pointwise intervals, not {uniform!r}.")
         length = length_from(self.variance, self.neighbours) if uniform else 0
         return critical_value(level, length, freedom)
 
     def limits(self, c: float) -> Limits:
-        variance = self.effects * self.variance
-        below, above = (_reach(c, variance, self.effects * row) for row in (self.fall, self.rise))
+        # Where no cluster happened to fall, one might have, and added as many rows at once as anywhere else.
+        variance, at_once = self.effects * self.variance, np.max(self.effects, initial=0)
+        below, above = (_reach(c, variance, at_once * row) for row in (self.fall, self.rise))
         return self.heights - below, self.heights + above
 
 
 def _reach(c: float, variance: Array, row: Array) -> Array:
-    """The distance d that is c standard errors, when the variance there is v̂ + d · row, as a count's is.
-
-    It is c√v̂ where rows are many, and stays positive where there are none.
-    """
-    return np.asarray(c * (c * row / 2 + np.sqrt(variance + (c * row / 2) ** 2)))
+    """c standard errors where rows are many, and Poisson's limit where they are few (Gehrels' formula)."""
+    return np.asarray(c * np.sqrt(variance + row**2) + (c**2 + 2) / 3 * row)
 
 
 def _row_weights(histogram: Histogram, points: Array, loadings: "csr_array") -> Array:

@@ -14,7 +14,7 @@ from .clusters import cluster_tables, in_blocks
 from .curves import Curve, Limits
 from .histogram import BINS, Histogram, Slots, ratio
 from .uncertainty import DISCRETE, Uncertainty
-from .windows import local_parabolas, points_along
+from .windows import local_cubics, points_along
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -22,12 +22,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Group:
-    """A group as its fit sees it, as its rows fall in the common slots, its total weight, and copies to a row."""
+    """A group as its fit sees it, as its rows fall in the common slots, and its total weight."""
 
     uncertainty: Uncertainty
     rows: Histogram
     total: float
-    copies: float
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class Difference:
 
     @property
     def rougher(self) -> Uncertainty:
-        """The side with fewer degrees of freedom. Using its own for both errs on the safe side."""
-        return min(self.sides, key=lambda side: side.freedom)
+        """The side with fewer rows or clusters. Using its degrees of freedom for both errs on the safe side."""
+        return min(self.sides, key=lambda side: side.units)
 
     def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
         if self.curve is None:
@@ -62,11 +61,11 @@ def differences_of(groups: list[Group], slotted: Rows, slots: Slots) -> dict[tup
     differences, loadings = {}, {}
     for pair in ((later, earlier) for earlier, later in combinations(range(len(groups)), 2)):
         first, second = (groups[place] for place in pair)
-        curve, parabolas = _curve_between(first.uncertainty, second.uncertainty)
-        parabolas.resize(parabolas.shape[0], len(slots))
+        curve, cubics = _curve_between(first.uncertainty, second.uncertainty)
+        cubics.resize(cubics.shape[0], len(slots))
         atoms = _atoms_of(first.rows, slots) - _atoms_of(second.rows, slots)
         differences[pair] = Difference((first.uncertainty, second.uncertainty), curve, atoms)
-        loadings[pair] = sparse.vstack([slots.at_each_atom(), parabolas], format="csr")
+        loadings[pair] = sparse.vstack([slots.at_each_atom(), cubics], format="csr")
     if "clusters" not in slotted.labels:
         return differences
     effects = _design_effects(groups, slotted, loadings)
@@ -80,9 +79,9 @@ def _curve_between(first: Uncertainty, second: Uncertainty) -> tuple[Curve | Non
     if not own:
         return None, first.slots.at_each_atom()[:0]
     points, windows = points_along(np.min(own, axis=0))
-    parabolas = local_parabolas(points, windows)
-    minuend, subtrahend = (Curve.of(side.histogram, points, windows, parabolas) for side in (first, second))
-    return minuend - subtrahend, parabolas
+    cubics = local_cubics(points, windows)
+    minuend, subtrahend = (Curve.of(side.histogram, points, windows, cubics) for side in (first, second))
+    return minuend - subtrahend, cubics
 
 
 def _atoms_of(rows: Histogram, slots: Slots) -> Curve:
@@ -107,7 +106,7 @@ def _design_effects(
                 variances[pair] += ((first - second) ** 2).sum(axis=0)
 
     def independent(pair: tuple[int, int]) -> Array:
-        return np.sum([groups[i].rows.with_copies(groups[i].copies).variance(loadings[pair]) for i in pair], axis=0)
+        return np.sum([groups[i].rows.variance(loadings[pair]) for i in pair], axis=0)
 
     return {pair: ratio(variances[pair], independent(pair), 1.0) for pair in loadings}
 

@@ -23,12 +23,12 @@ class Contrasts:
     p_value: float
 
     @classmethod
-    def of(cls, rows: Rows, uncertainties: list[Uncertainty], copies: list[float]) -> "Contrasts":
+    def of(cls, rows: Rows, uncertainties: list[Uncertainty]) -> "Contrasts":
         slots = Slots(uncertainties[0].slots.scale, reduce(np.union1d, [own.slots.atoms for own in uncertainties]))
         slotted = in_slots(rows, slots)
         masses, squares = slot_sums(slotted, len(uncertainties) * len(slots)).reshape(2, len(uncertainties), -1)
         histograms, totals = list(map(Histogram.from_sums, masses, squares)), masses.sum(axis=1)
-        groups = list(map(Group, uncertainties, histograms, totals, copies))
+        groups = list(map(Group, uncertainties, histograms, totals))
         return cls(differences_of(groups, slotted, slots), p_value_of_equality(slotted, slots, histograms, totals))
 
 

@@ -60,10 +60,6 @@ class Histogram:
         total = masses.sum()
         return cls(masses / total, squares / total**2)
 
-    def with_copies(self, copies: float) -> "Histogram":
-        """The same rows, if those in the bins come as this many copies of each draw."""
-        return Histogram(self.masses, np.append(copies * self.squares[:BINS], self.squares[BINS:]))
-
     @property
     def effective_rows(self) -> float:
         return float(1 / self.squares.sum())

@@ -12,7 +12,7 @@ from .bands import FEWEST_CLUSTERS, NoBandError, critical_value, degrees_of_free
 from .clusters import Clustering
 from .curves import Curve, Limits
 from .histogram import BINS, EDGES, Histogram, Slots, ratio
-from .windows import RUNGS, choose_windows, local_parabolas, points_along
+from .windows import RUNGS, choose_windows, local_cubics, points_along
 
 LEVELS = np.arange(1, 100) / 100
 FEWEST_BINS = 6
@@ -43,31 +43,20 @@ class DesignEffects:
 class Uncertainty:
     """What a fit keeps for its band.
 
-    bounds  the ends past which there is known to be no mass; infinite where that is not known
-    finest  detail on a smaller scale than this is put down to ties
+    bounds    the ends past which there is known to be no mass; infinite where that is not known
+    recorded  the masses before heaps were spread, if they hold enough rows to move a quantile
+    finest    detail on a smaller scale than this is put down to ties
     """
 
     slots: Slots
     histogram: Histogram
     bounds: tuple[float, float]
+    recorded: Array | None = None
     finest: float = 0.0
     effects: DesignEffects | None = None
 
-    @classmethod
-    def of(
-        cls,
-        slots: Slots,
-        histogram: Histogram,
-        bounds: tuple[float, float],
-        finest: float,
-        clustering: Clustering | None,
-    ) -> "Uncertainty":
-        ends = slots.atoms.min(initial=slots.scale.lower), slots.atoms.max(initial=slots.scale.upper)
-        lower, upper = (
-            0.0 if end == 0 else bound for end, bound in zip(ends, bounds, strict=True)
-        )  # as the fit takes it
-        independent = cls(slots, histogram, (lower, upper), finest)
-        return independent if clustering is None else replace(independent, effects=independent._effects_of(clustering))
+    def clustered(self, clustering: Clustering | None) -> "Uncertainty":
+        return self if clustering is None else replace(self, effects=self._effects_of(clustering))
 
     @property
     def is_continuous(self) -> bool:
@@ -76,13 +65,16 @@ class Uncertainty:
     @property
     def freedom(self) -> float:
         """The degrees of freedom of the standard errors. It refuses if there are too few."""
-        rows = self.histogram.effective_rows
-        if round(rows, 1) < FEWEST_CLUSTERS:
+        if round(rows := self.histogram.effective_rows, 1) < FEWEST_CLUSTERS:
             raise NoBandError(
-                f"A band, interval or test needs at least {FEWEST_CLUSTERS} rows, and yours count as {rows:.1f} "
-                "(rows of unequal weight count as fewer)."
+                f"A band, interval or test needs at least {FEWEST_CLUSTERS} rows, and yours are worth {rows:.2g}."
             )
-        return min(rows - 1, degrees_of_freedom(None if self.effects is None else self.effects.effective_clusters))
+        return degrees_of_freedom(None if self.effects is None else self.effects.effective_clusters)
+
+    @property
+    def units(self) -> float:
+        """The effective number of independent draws: of clusters, or else of rows."""
+        return self.histogram.effective_rows if self.effects is None else self.effects.effective_clusters
 
     def check_resolved(self) -> None:
         """A scale that was not chosen for these rows may crowd them into too few bins."""
@@ -115,7 +107,7 @@ class Uncertainty:
         scale = self.slots.scale
         near = x.clip(scale.lower, scale.upper)
         lower, upper = (np.interp(scale.to_unit(near), curve.points, y) * scale.slope(near) for y in curve.limits(c))
-        most = ratio(np.array(c**2 / (self.freedom + 1)), np.abs(x - near), math.inf)
+        most = ratio(np.array(c**2 / self.units), np.abs(x - near), math.inf)
         most[(x < self.bounds[0]) | (x > self.bounds[1])] = 0
         past = x != near
         return np.where(past, lower.clip(-most, 0), lower), np.where(past, upper.clip(0, most), upper)
@@ -124,7 +116,8 @@ class Uncertainty:
         """Woodruff's interval: the x at which the sample's cdf is within c standard errors of q."""
         self.check_resolved()
         c = critical_value(level, freedom=self.freedom)
-        x, cdf, squares = self._cumulated()
+        x, cdf = self._cumulated(self.histogram.masses)
+        squares = self._cumulated(self.histogram.squares)[1]
         below = np.interp(q, cdf, squares)
         variance = (1 - q) ** 2 * below + q**2 * (squares[-1] - below)
         if self.effects is not None:
@@ -132,7 +125,12 @@ class Uncertainty:
         # An extreme quantile may lie beyond the outermost row, and then only a bound limits it.
         reach = c * np.sqrt(variance) + ratio(variance, 2 * q * (1 - q), 0.0)  # half a row, for continuity
         lower, upper = (np.interp(q + side * reach, cdf, x, *self.bounds) for side in (-1, 1))
-        return lower, upper
+        if self.recorded is None:
+            return lower, upper
+        # Rounded values have quantiles of their own, so the interval takes in the bins that those may lie in.
+        cdf = self._cumulated(self.recorded)[1]
+        first, last = np.searchsorted(cdf[1:], q - reach, "right"), np.searchsorted(cdf[:-1], q + reach)
+        return np.minimum(lower, x[first]), np.maximum(upper, x[last])
 
     def atom_limits(self, level: float) -> Limits:
         """Korn and Graubard's interval: Clopper and Pearson's, for as many rows as would give the same variance."""
@@ -150,9 +148,9 @@ class Uncertainty:
         if not self.is_continuous:
             raise NoBandError(DISCRETE)
         points, windows = points_along(self.windows())
-        curve = Curve.of(self.histogram, points, windows, local_parabolas(points, windows))
+        curve = Curve.of(self.histogram, points, windows, local_cubics(points, windows))
         effects = 1.0 if self.effects is None else np.interp(points, self.effects.points, self.effects.band)
-        # A parabola can dip below zero beside an empty stretch, and the upper limit must not follow it.
+        # A cubic can dip below zero beside an empty stretch, and the upper limit must not follow it.
         return replace(curve, heights=curve.heights.clip(0), effects=effects)
 
     def _effects_of(self, clustering: Clustering) -> DesignEffects:
@@ -161,25 +159,21 @@ class Uncertainty:
         points, band = np.zeros(1), np.ones(1)
         if self.is_continuous:
             points, windows = points_along(choose_windows(self.histogram, self.finest, rungs))
-            band = clustering.design_effects(local_parabolas(points, windows))
+            band = clustering.design_effects(local_cubics(points, windows))
         atoms, slotted = np.ones(len(self.slots.atoms)), clustering.slots.atoms
         atoms[np.isin(self.slots.atoms, slotted)] = clustering.design_effects(clustering.slots.at_each_atom())
         cdf = clustering.design_effects(_below_each_level(clustering))
         counts = clustering.clusters, clustering.effective_clusters
         return DesignEffects(*counts, rungs, points, band, cdf, atoms)
 
-    def _cumulated(self) -> tuple[Array, Array, Array]:
-        """Points, with Σw and Σw² up to each. An atom comes twice: without its own mass, and with it."""
+    def _cumulated(self, sums: Array) -> tuple[Array, Array]:
+        """Points, and the slots' sums up to each. An atom comes twice: without its own, and with it."""
         atoms = self.slots.atoms
         edges = self.slots.scale.from_unit(EDGES) if self.is_continuous else np.full(BINS + 1, atoms[0])
         x = np.sort(np.concatenate([np.setdiff1d(edges, atoms), atoms, atoms]))
         passed = np.searchsorted(atoms, x) + np.append(False, x[1:] == x[:-1])
-
-        def running(sums: Array) -> Array:
-            in_bins, at_atoms = (np.append(0, np.cumsum(part)) for part in (sums[:BINS], sums[BINS:]))
-            return np.asarray(np.interp(x, edges, in_bins) + at_atoms[passed])
-
-        return x, running(self.histogram.masses), running(self.histogram.squares)
+        in_bins, at_atoms = (np.append(0, np.cumsum(part)) for part in (sums[:BINS], sums[BINS:]))
+        return x, np.interp(x, edges, in_bins) + at_atoms[passed]
 
 
 def _below_each_level(clustering: Clustering) -> Array:

@@ -1,11 +1,12 @@
-"""The estimate that a density's band is built around: a local parabola, in a window too narrow to bias it much.
+"""The estimate that a density's band is built around: a local cubic, in a window too narrow to bias it much.
 
 The fit itself will not do. It trades bias against variance, so its bias is as large as its noise and unknown.
-A parabola through the histogram is linear in the data, so its variance is known, even at the ends of the support.
+A cubic through the histogram is linear in the data, so its variance is known, even at the ends of the support.
 Its window is chosen as in Lepski's method: wherever a window and one twice as wide disagree by more than chance,
 the wider one is plainly biased, and the band takes the narrower. That divides a smooth bias by up to 2⁴.
 
-The constants were tuned on the test bed and on `random_mixture` with seeds 1 to 20, at n = 1,000 and 10,000.
+The constants were tuned at n = 1,000 to 40,000, on the test bed, on `random_mixture` with seeds 1 to 20, and on
+normal, exponential, beta and gamma densities, some of them truncated.
 """
 
 from dataclasses import dataclass
@@ -20,12 +21,13 @@ from .histogram import BINS, CENTRES, EDGES, Histogram, ratio
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+DEGREE = 3
+"""A parabola is the same in the middle, but its bias at the ends falls only as h³."""
 RUNGS = 0.5 * 2 ** (-np.arange(15) / 2)
 """The half-widths that are tried, from half the scale down to four bins."""
-WIDEST = 3.0
-"""The half-width where no bias shows, in standard deviations of the data."""
-FULL_WIDTH_ROWS = 1000
-"""Fewer rows hide even a broad bias, so their widest window shrinks, as the cube root of their number."""
+WIDEST = 1.7
+"""The half-width where no bias shows, in standard deviations of the data. Windows that hold all the data agree
+with one another even when they are biased, so this must stay well short of them."""
 MARGIN = 0.85
 """The window used, as a share of the narrower of two that disagree."""
 WIDENING = 0.15
@@ -39,7 +41,7 @@ STEPS_PER_WINDOW = 8
 """The band is computed at this many points in each half-width, and is a straight line between them."""
 
 
-def local_parabolas(points: Array, windows: Array) -> "csr_array":
+def local_cubics(points: Array, windows: Array) -> "csr_array":
     """Loadings whose means estimate the density at `points`: least squares on the bins, with biweight weights."""
     from scipy.sparse import csr_array  # slow to import, and a fit without its band does not need it
 
@@ -49,11 +51,12 @@ def local_parabolas(points: Array, windows: Array) -> "csr_array":
     bins = np.arange(len(row)) + (first - starts[:-1])[row]
     offset = (CENTRES[bins] - points[row]) / windows[row]
     terms = [(1 - offset**2) ** 2]
-    for _ in range(4):
+    for _ in range(2 * DEGREE):
         terms.append(terms[-1] * offset)
     moments = np.column_stack([np.add.reduceat(term, starts[:-1]) for term in terms])
-    intercept = np.linalg.solve(moments[:, [[0, 1, 2], [1, 2, 3], [2, 3, 4]]], [1.0, 0.0, 0.0])
-    values = BINS * sum(intercept[row, power] * terms[power] for power in range(3))
+    powers = np.arange(DEGREE + 1)
+    intercept = np.linalg.solve(moments[:, powers[:, None] + powers], 1.0 * (powers == 0))
+    values = BINS * sum(intercept[row, power] * terms[power] for power in powers)
     return csr_array((values, bins, starts), shape=(len(points), BINS))
 
 
@@ -74,17 +77,17 @@ def choose_windows(histogram: Histogram, finest: float = 0.0, design_effects: Ar
 
     plain = z_squared > LOCAL_BAR**2 + 2 * places[ladder.rung]
     rough = _overall_scores(z_squared, ladder.rung) > OVERALL_BAR + 0.3 * places
-    widest = WIDEST * spread * min(histogram.effective_rows / FULL_WIDTH_ROWS, 1) ** (1 / 3)
-    windows = np.full(BINS, min([max(widest, RUNGS[-1]), *(MARGIN * RUNGS[rough])]))
+    windows = np.full(BINS, min([WIDEST * spread, *(MARGIN * RUNGS[rough])]))
     for rung in np.unique(ladder.rung[plain]):
         distance = _distance_to(ladder.points[plain & (ladder.rung == rung)])
         windows = np.minimum(windows, MARGIN * RUNGS[rung] + WIDENING * (distance - RUNGS[rung]).clip(0))
-    return windows
+    # Far from every row a narrow window would only make the upper limit high.
+    return np.asarray(np.maximum(windows, _distance_to(CENTRES[masses > 0])).clip(RUNGS[-1]))
 
 
 @dataclass(frozen=True)
 class _Ladder:
-    """For points along every rung, the gap between the parabolas in that window and in one twice as wide."""
+    """For points along every rung, the gap between the cubics in that window and in one twice as wide."""
 
     points: Array
     rung: Array
@@ -96,7 +99,7 @@ def _ladder() -> _Ladder:
     counts = (3 / RUNGS).astype(int) + 1
     points = np.concatenate([np.linspace(0, 1, count) for count in counts])
     rung = np.repeat(np.arange(len(RUNGS)), counts)
-    return _Ladder(points, rung, local_parabolas(points, RUNGS[rung]) - local_parabolas(points, 2 * RUNGS[rung]))
+    return _Ladder(points, rung, local_cubics(points, RUNGS[rung]) - local_cubics(points, 2 * RUNGS[rung]))
 
 
 def _overall_scores(z_squared: Array, rung: Array) -> Array:

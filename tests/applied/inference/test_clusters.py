@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from replication import compare_densities, estimate_density
 from replication.applied.inference import clusters
 from replication.applied.inference.histogram import Slots
-from replication.applied.inference.windows import local_parabolas
+from replication.applied.inference.windows import local_cubics
 from replication.applied.inputs import clean_rows
 from replication.applied.scale import Scale
 
@@ -29,7 +29,7 @@ def test_variances_are_those_of_statsmodels(people, years, at_once, monkeypatch)
     x, ids, weights = panel(0, people, years)
     x, slots = x.clip(-1), Slots(Scale(-1, 6), np.array([-1.0]))
     clustering = clusters.Clustering.of(clean_rows({"x": x}, "raise", weights, {"clusters": ids}), slots)
-    for loadings in (local_parabolas(np.array([0, 0.3]), np.full(2, 0.2)), slots.at_each_atom()):
+    for loadings in (local_cubics(np.array([0, 0.3]), np.full(2, 0.2)), slots.at_each_atom()):
         values = np.pad(loadings.toarray(), ((0, 0), (0, 1)))[:, slots.of(x)]
         expected = [robust_variance(y, np.ones(len(y)), weights, ids) for y in values]
         assert clustering.variance(loadings) == pytest.approx(expected, rel=1e-9)
@@ -74,6 +74,19 @@ def test_copies_are_not_counted_twice():
     once, copied = estimate_density(x), estimate_density(np.repeat(x, 5), clusters=np.repeat(np.arange(2000), 5))
     widths = [np.ptp(fit.quantile_intervals(0.5)[["lower", "upper"]].to_numpy()) for fit in (once, copied)]
     assert widths[1] == pytest.approx(widths[0], rel=0.05)
+
+
+def test_named_clusters_overrule_the_guess_that_repeats_are_copies():
+    rng = np.random.default_rng(7)
+    x = rng.choice(rng.normal(size=300), 3000)
+    row = estimate_density(x, clusters=np.arange(3000)).quantile_intervals(0.5).iloc[0]
+    assert np.mean((row.lower <= x) & (x <= row.upper)) < 0.06
+
+
+def test_clusters_add_no_atoms():
+    rng, ids = np.random.default_rng(8), np.arange(1500) % 4
+    x = np.append(rng.normal(np.array([0, 0.3, 4, 8])[ids[:1400]], 0.5), np.repeat(rng.normal(size=50), 2))
+    assert not estimate_density(x, clusters=ids).atoms
 
 
 def test_few_clusters_give_a_fit_but_no_band():

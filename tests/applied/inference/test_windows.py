@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from replication.applied.inference.histogram import BINS, CENTRES, EDGES, Histogram
-from replication.applied.inference.windows import choose_windows, local_parabolas, points_along
+from replication.applied.inference.windows import choose_windows, local_cubics, points_along
 
 
 def histogram_of(x):
@@ -10,14 +10,14 @@ def histogram_of(x):
     return Histogram.from_sums(counts, counts)
 
 
-def test_local_parabolas_are_weighted_least_squares_even_at_the_ends():
+def test_local_cubics_are_weighted_least_squares_even_at_the_ends():
     heights = np.random.default_rng(0).exponential(size=BINS)
-    points, windows = np.array([0, 0.01, 0.4, 0.7, 1]), np.array([0.1, 0.05, 0.004, 2, 0.3])
+    points, windows = np.array([0, 0.01, 0.4, 0.7, 1]), np.array([0.1, 0.05, 0.005, 2, 0.3])
     slow = [
-        np.polyfit(CENTRES - x, heights, 2, w=(1 - ((CENTRES - x) / h) ** 2).clip(0))[-1]
+        np.polyfit(CENTRES - x, heights, 3, w=(1 - ((CENTRES - x) / h) ** 2).clip(0))[-1]
         for x, h in zip(points, windows, strict=True)
     ]
-    assert local_parabolas(points, windows) @ heights / BINS == pytest.approx(slow)
+    assert local_cubics(points, windows) @ heights / BINS == pytest.approx(slow)
 
 
 def test_the_variance_is_that_of_a_weighted_mean():
@@ -44,7 +44,7 @@ def test_ripples_that_are_plain_nowhere_narrow_every_window():
 
 def test_a_flat_density_is_seldom_narrowed():
     rng = np.random.default_rng(4)
-    assert np.mean([choose_windows(histogram_of(rng.random(10_000))).min() < 0.5 for _ in range(300)]) < 0.1
+    assert np.mean([choose_windows(histogram_of(rng.random(10_000))).min() < 0.45 for _ in range(300)]) < 0.1
 
 
 def test_points_span_the_scale_and_follow_the_window():
