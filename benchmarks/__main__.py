@@ -3,7 +3,7 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ["study", "power_sums", "scale", "density", "regression", "commands", "explore"]
+PARTS = ["study", "power_sums", "scale", "density", "bands", "regression", "commands", "explore"]
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No benchmark is called {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")

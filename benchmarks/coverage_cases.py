@@ -63,28 +63,30 @@ class Case:
 
 def held_out() -> dict[str, Case]:
     """No constant of the band was tuned on these."""
-    two = normal_mixture("two", [(0.7, -0.8, 0.7), (0.3, 1.4, 0.45)])
-    four = normal_mixture("four", [(0.3, -2.2, 0.4), (0.2, -0.8, 0.3), (0.35, 0.7, 0.55), (0.15, 2.4, 0.3)])
+    two = normal_mixture("two", [(0.35, -1.3, 0.5), (0.65, 0.6, 0.85)])
+    four = normal_mixture("four", [(0.15, -2.5, 0.35), (0.3, -1.0, 0.45), (0.2, 0.4, 0.25), (0.35, 1.9, 0.6)])
+    weibull, skewed = stats.weibull_min(2.5), stats.skewnorm(4)
     return {
-        "logistic": Case(stats.logistic()),
-        "Student's t, 4": Case(stats.t(4)),
-        "gamma, 3": Case(stats.gamma(3)),
-        "Gumbel": Case(stats.gumbel_r()),
-        "beta(2, 2)": Case(stats.beta(2, 2), support=(0, 1)),
-        "half normal": Case(stats.halfnorm(), support=(0, np.inf)),
-        "normal on (−1, 1.5)": Case(stats.truncnorm(-1, 1.5), support=(-1, 1.5)),
-        "log-logistic, 3": Case(stats.fisk(3)),
+        "hyperbolic secant": Case(stats.hypsecant()),
+        "Student's t, 6": Case(stats.t(6)),
+        "Weibull, 2.5": Case(weibull),
+        "skew normal, 4": Case(skewed),
+        "inverse Gaussian, 0.4": Case(stats.invgauss(0.4)),
+        "beta(3, 4)": Case(stats.beta(3, 4), support=(0, 1)),
+        "beta(2, 1), a line": Case(stats.beta(2, 1), support=(0, 1)),
+        "normal on (−0.7, 1.8)": Case(stats.truncnorm(-0.7, 1.8), support=(-0.7, 1.8)),
+        "exponential on (0, 2.5)": Case(stats.truncexpon(2.5), support=(0, 2.5)),
         "two modes": Case(two),
         "four modes": Case(four),
-        **{f"random mixture {seed}": Case(random_mixture(seed)) for seed in range(101, 107)},
-        "Gumbel, weighted": Case(stats.gumbel_r(), weighted),
+        **{f"random mixture {seed}": Case(random_mixture(seed)) for seed in range(201, 206)},
+        "skew normal, weighted": Case(skewed, weighted),
         "two modes, weighted": Case(two, weighted),
-        "logistic, clusters of 5 (ρ = 0.8)": Case(stats.logistic(), clustered(0.8, size=5)),
+        "Student's t, clusters of 5 (ρ = 0.8)": Case(stats.t(6), clustered(0.8, size=5)),
         "two modes, clusters of 20 (ρ = 0.5)": Case(two, clustered(0.5, size=20)),
-        "gamma, 20 clusters (ρ = 0.2)": Case(stats.gamma(3), clustered(0.2, count=20)),
-        "gamma, 30% zeros": Case(stats.gamma(3), zeros=0.3),
-        "logistic, rounded to 0.25": Case(stats.logistic(), rounded=1, step=0.25),
-        "Gumbel, a fifth heaped on halves": Case(stats.gumbel_r(), rounded=0.2, step=0.5),
+        "Weibull, 20 clusters (ρ = 0.2)": Case(weibull, clustered(0.2, count=20)),
+        "Weibull, 30% zeros": Case(weibull, zeros=0.3),
+        "Student's t, rounded to 0.2": Case(stats.t(6), rounded=1, step=0.2),
+        "skew normal, a fifth heaped on quarters": Case(skewed, rounded=0.2, step=0.25),
     }
 
 
@@ -104,5 +106,6 @@ def hard() -> dict[str, Case]:
         "Laplace (a kink)": Case(stats.laplace()),
         "gamma, ½ (a pole)": Case(stats.gamma(0.5), support=(0, np.inf)),
         "the paper's design density": Case(get_target("paper"), support=(0, 1)),
+        "logistic, 50 clusters (ρ = 0.9)": Case(stats.logistic(), clustered(0.9, count=50)),
         "logistic, clusters of 20 ignored": Case(stats.logistic(), ignoring_clusters),
     }

@@ -1,0 +1,91 @@
+"""How often a density's bands and intervals cover the truth. It takes about ten minutes."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from replication import compare_densities, estimate_density
+from replication.numerics.checks import Array
+
+from .coverage_cases import Case, Design, clustered, hard, held_out, independent, weighted
+from .timing import print_table
+
+SAMPLES = 500
+"""A coverage near 0.95 is then known to ±0.02, with 95% confidence."""
+SIZES = (1_000, 10_000)
+POINTS = 400
+QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+DESIGNS = {"independent": independent, "weighted": weighted, "clusters of 10 (ρ = 0.5)": clustered(0.5, size=10)}
+
+
+def holds(table: pd.DataFrame, truth: Array | float) -> Array:
+    return np.asarray((table["lower"].to_numpy() <= truth) & (truth <= table["upper"].to_numpy()))
+
+
+def average(measure: Callable[[np.random.Generator], list[float]]) -> Array:
+    rng = np.random.default_rng(2021)
+    return np.asarray(np.mean([measure(rng) for _ in range(SAMPLES)], axis=0))
+
+
+def coverage(case: Case, n: int) -> Array:
+    """Of the uniform band, of pointwise intervals, and of the quantiles' intervals (but for a case with an atom)."""
+    at, truth = case.centre(POINTS)
+
+    def measure(rng: np.random.Generator) -> list[float]:
+        fit = estimate_density(**case.sample(rng, n))
+        quantiles = fit.quantile_intervals(case.zeros + (1 - case.zeros) * QUANTILES)
+        pointwise = holds(fit.band(at, uniform=False), truth)
+        return [holds(fit.band(at), truth).all(), pointwise.mean(), holds(quantiles, case.truth.ppf(QUANTILES)).mean()]
+
+    return average(measure)
+
+
+def difference_coverage(design: Design, n: int) -> Array:
+    """Two gamma densities, with 20% and 30% of zeros: the band for their difference, and the atom's interval."""
+    cases = Case(stats.gamma(3), design, zeros=0.2), Case(stats.gamma(4), design, zeros=0.3)
+    at = np.linspace(cases[0].truth.ppf(0.01), cases[1].truth.ppf(0.99), POINTS)
+    truth = 0.7 * cases[1].truth.pdf(at) - 0.8 * cases[0].truth.pdf(at)
+
+    def measure(rng: np.random.Generator) -> list[float]:
+        first, second = (case.sample(rng, n) for case in cases)
+        both = {name: np.append(first[name], second[name]) for name in first if name != "support"}
+        comparison = compare_densities(groups=np.repeat([0, 1], n), **both)
+        return [holds(comparison.band(at), truth).all(), holds(comparison.atom_intervals(), 0.1).all()]
+
+    return average(measure)
+
+
+def shown(values: Array) -> list[str]:
+    return [f"{value:.3f}" for value in np.ravel(values)]
+
+
+def main() -> None:
+    found = {name: np.transpose([coverage(case, n) for n in SIZES]) for name, case in held_out().items()}
+    found |= {"Average": np.mean([*found.values()], axis=0), "Least": np.min([*found.values()], axis=0)}
+    header = [f"{kind}, n = {n:,}" for kind in ("Uniform", "Pointwise", "Quantiles") for n in SIZES]
+    print_table("Coverage at 95%", ["Case", *header], ([name, *shown(row)] for name, row in found.items()))
+    print_table(
+        "Where the uniform band fails",
+        ["Case", *(f"n = {n:,}" for n in SIZES)],
+        ([name, *shown(np.array([coverage(case, n)[0] for n in SIZES]))] for name, case in hard().items()),
+    )
+    simple = {name: held_out()[name] for name in ("Student's t, 6", "inverse Gaussian, 0.4", "two modes")}
+    print_table(
+        "The uniform band in small and large samples",
+        ["Case", "n = 100", "n = 300", "n = 100,000"],
+        (
+            [name, *shown(np.array([coverage(case, n)[0] for n in (100, 300, 100_000)]))]
+            for name, case in simple.items()
+        ),
+    )
+    print_table(
+        "Differences, with 5,000 rows a group",
+        ["Rows", "Uniform band", "Atom"],
+        ([name, *shown(difference_coverage(design, 5000))] for name, design in DESIGNS.items()),
+    )
+
+
+if __name__ == "__main__":
+    main()
