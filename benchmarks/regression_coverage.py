@@ -105,8 +105,8 @@ def binsreg_band(sample: dict[str, Any], degree: int) -> np.ndarray:
     )
 
 
-def peer(case: Case, size: int) -> tuple[float, float]:
-    """binsreg's coverage and width, at the narrowest degree that covers 0.85, or else at that which covers most."""
+def peer(case: Case, size: int) -> list[tuple[float, float]]:
+    """binsreg's coverage and width at each degree."""
     rng, results = np.random.default_rng(13), []
     samples = [case.draw(rng, size) for _ in range(PEER_SAMPLES)]
     for degree in DEGREES:
@@ -114,20 +114,24 @@ def peer(case: Case, size: int) -> tuple[float, float]:
         coverage = np.mean([between(lower, case.truth(x), upper).all() for x, lower, upper in bands])
         widths = [np.trapezoid(upper - lower, x) / np.ptp(x) for x, lower, upper in bands if len(x) > 1]
         results.append((float(coverage), float(np.mean(widths or np.nan))))
-    return max(results, key=lambda result: (min(result[0], 0.85), -result[1]))
+    return results
 
 
 def row(name: str, case: Case) -> list[str]:
-    small, (band, slope, control, width), (their_coverage, their_width) = (
-        ours(case, 1000),
-        ours(case, 10_000),
-        peer(case, 10_000),
-    )
-    figures = small[0], band, slope, control, their_coverage, width / their_width
-    return [name, *(f"{figure:.2f}".replace("nan", "") for figure in figures)]
+    """A width is compared only where binsreg's band covers in at least 17 of its 20 samples."""
+    small, (band, slope, control, width) = ours(case, 1000), ours(case, 10_000)
+    ratios = [width / theirs if coverage >= 0.85 else np.nan for coverage, theirs in peer(case, 10_000)]
+    return [name, *(f"{figure:.2f}".replace("nan", "–") for figure in (small[0], band, slope, control, *ratios))]
 
 
 def main() -> None:
-    header = ["truth", "band, n = 1,000", "band", "slope", "control", "binsreg's band", "width over binsreg's"]
+    header = [
+        "truth",
+        "band, n = 1,000",
+        "band",
+        "slope",
+        "control",
+        *(f"width over binsreg's, degree {d}" for d in DEGREES),
+    ]
     rows = (row(name, case) for name, case in (CASES | FAILURES).items())
     print_table("Coverage at 95%, at n = 10,000 unless stated", header, rows)

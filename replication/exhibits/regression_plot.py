@@ -20,7 +20,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 POINTS = 1000
-MOST_PANELS, MOST_NAMED_LEVELS = 24, 12
+MOST_PANELS, MOST_BANDS = 24, 3
+MOST_NAMED_LEVELS, LONGEST_NAME = 12, 14
+WIDE_GAP = 0.1
+"""A narrower one, as a share of the axis, is not worth pointing out."""
+ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 0.97), "columnspacing": 0.8, "handlelength": 1}
+ABOVE |= {"fontsize": 7, "title_fontsize": 8}
 COLORS = STYLE["axes.prop_cycle"].by_key()["color"]
 EMPTY: dict[str, Any] = {"facecolor": (PALE, 0.5), "edgecolor": "white", "linewidth": 2, "zorder": 0}
 """The white edge marks the rows between two gaps."""
@@ -41,20 +46,21 @@ def draw_regression(fit: SeriesRegression, ax: Axes, label: str, response: str, 
 
 
 def draw_components(fit: SeriesRegression, figure: Figure, response: str, band: bool) -> Axes:
-    blocks = fit.mean.blocks[1:][:MOST_PANELS]
-    panels = max(len(blocks), 1)
-    columns = 2 if panels == 4 else min(panels, 3)
+    """Largest first."""
+    blocks, names = {block.name: block for block in fit.mean.blocks[1:]}, fit.kept[:MOST_PANELS]
+    panels = max(len(names), 1)
+    columns = min(panels, 2 if panels <= 6 else 3)
     rows = math.ceil(panels / columns)
     with mpl.rc_context(STYLE):
-        figure.set_size_inches(WIDTH, 0.6 + 1.8 * rows)
+        figure.set_size_inches(WIDTH, 0.6 + 2 * rows)
         figure.set_layout_engine("constrained")
         axes = [figure.add_subplot(rows, columns, 1 + place) for place in range(panels)]
-        for ax, block in zip(axes, blocks, strict=False):
-            _draw_component(ax, block, fit.component(block.name, level=0.95 if band else None), fit.data.rows)
-        if not blocks:
+        for ax, name in zip(axes, names, strict=False):
+            _draw_component(ax, blocks[name], fit.component(name, level=0.95 if band else None), fit.data.rows)
+        if not names:
             axes[0].set_title("No regressor was kept")
-        if len(fit.kept) > len(blocks):
-            figure.supxlabel(f"the first {len(blocks)} of {len(fit.kept)} components", fontsize="medium")
+        if len(fit.kept) > len(names):
+            figure.supxlabel(f"the largest {len(names)} of {len(fit.kept)} components", fontsize="medium")
         figure.supylabel(as_text(f"part of {response}"), fontsize="medium")
     return axes[0]
 
@@ -65,30 +71,38 @@ def _draw_component(ax: Axes, block: Block, table: "pd.DataFrame", rows: int) ->
     if along is not block.regressors[0]:
         table = table.rename(columns={"x": "x2", "x2": "x"})
     parts, lines = list(table.groupby("x2", sort=False)) if held else [(None, table)], []
+    banded = "lower" in table and len(parts) <= MOST_BANDS
     for place, (_, part) in enumerate(parts):
         x = part["x"].to_numpy(float) if isinstance(along, Axis) else np.arange(len(part), dtype=float)
         if len(along.values):
-            x = x + 0.03 * place * np.ptp(x)  # side by side
-        lines += ax.plot(x, part["estimate"], "o" if len(along.values) else "-", color=COLORS[place % len(COLORS)])
-        if "lower" in part:
+            x = x + np.ptp(x) / len(x) * (place - (len(parts) - 1) / 2) / len(parts) / 2  # side by side
+        style = "o" if len(along.values) else "-" if place < len(COLORS) else "--"
+        lines += ax.plot(x, part["estimate"], style, color=COLORS[place % len(COLORS)])
+        if banded:
             _draw_band(ax, along, part.assign(x=x), place)
     if held:
-        names = [as_text(f"{value:.3g}" if isinstance(value, float) else str(value)[:12]) for value, _ in parts]
-        layout: dict[str, Any] = {
-            "loc": "lower center",
-            "bbox_to_anchor": (0.5, 0.97),
-            "ncols": 3,
-            "columnspacing": 0.8,
-        }
-        ax.legend(lines, names, title=as_text(held[0].name), fontsize=7, title_fontsize=7, handlelength=1, **layout)
+        title, names = as_text(f"× {held[0].name}"), [_short(value) for value, _ in parts]
+        ax.legend(lines, names, title=title, ncols=3 if sum(map(len, names[:3])) < 20 else 2, **ABOVE)
     if isinstance(along, Axis):
         _lay_out(ax, along, rows)
-    elif len(along.levels) <= MOST_NAMED_LEVELS:
-        names = [as_text(str(level)[:12]) for level in along.levels]
-        ax.set_xticks(along.values, names, rotation=45 if sum(map(len, names)) > 20 else 0)
-    if "lower" in table:
+    else:
+        _name_levels(ax, [_short(level) for level in along.levels])
+    if banded:
         _frame(ax, table, table["estimate"].to_numpy())
     ax.set_xlabel(as_text(along.name))
+
+
+def _short(value: object) -> str:
+    text = f"{float(f'{value:.4g}'):g}" if isinstance(value, float) else str(value)
+    return as_text(text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…")
+
+
+def _name_levels(ax: Axes, names: list[str]) -> None:
+    """Of many levels, every second or third is named."""
+    places = range(0, len(names), math.ceil(len(names) / MOST_NAMED_LEVELS))
+    slanted: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
+    ax.set_xticks(places, names[:: places.step], **(slanted if sum(map(len, names)) + len(names) > 20 else {}))
+    ax.set_xlim(-0.6, len(names) - 0.4)
 
 
 def _draw_band(ax: Axes, regressor: Regressor, table: "pd.DataFrame", place: int = 0) -> None:
@@ -113,13 +127,15 @@ def _frame(ax: Axes, table: "pd.DataFrame", heights: Array) -> None:
 def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
     """Shade the gaps, but for those no wider than a lattice's step, or than chance leaves among so few rows."""
     scale = axis.scale
-    wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > max(1.5 / (axis.terms - 1), 8 / rows)
+    wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > max(WIDE_GAP, 1.5 / (axis.terms - 1), 8 / rows)
     empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide & (len(axis.values) == 0)], (axis.ends[1], scale.upper)]
     for place, (left, right) in enumerate((left, right) for left, right in empty if left < right):
         ax.axvspan(left, right, label=None if place else "no data", **EMPTY)
     if len(axis.values) == 2:
         ax.set_xticks(axis.values)
         ax.margins(x=0.4)
+    elif len(axis.values) and not (axis.values % 1).any() and not scale.stretches:
+        ax.locator_params("x", integer=True, nbins=4)
     elif scale.stretches:
         ax.set_xscale("asinh", linear_width=abs(scale.stretches[0][0]) + scale.stretches[0][1])
         ax.set_xlim(scale.lower, scale.upper)

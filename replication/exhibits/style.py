@@ -89,7 +89,7 @@ def log_scale(ax: Axes, which: str) -> None:
 def render(figure: Figure, stem: Path | None) -> bytes:
     """The finished figure as a PNG. With a `stem`, it is also saved there as PNG and PDF."""
     with mpl.rc_context(STYLE):
-        _add_legend(figure)
+        add_legend(figure)
         figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
         if stem is not None:
             stem.parent.mkdir(parents=True, exist_ok=True)
@@ -99,7 +99,7 @@ def render(figure: Figure, stem: Path | None) -> bytes:
     return image.getvalue()
 
 
-def _add_legend(figure: Figure) -> None:
+def add_legend(figure: Figure) -> None:
     """One legend, above the axes, where it cannot cover the data whatever the parameters."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:

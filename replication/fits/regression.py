@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..applied.inputs import NanPolicy, Support
 from ..applied.regression.fitting import fit_regression
 from ..applied.regression.model import SeriesRegression
-from ..applied.regression.tables import Table, read_tables
+from ..applied.regression.tables import Table, name_of, read_tables
 from ..exhibits.summaries import MOST_LISTED, Summary, data_lines, listed, summary_of, support_lines
 from ..files.saved_fits import Record
 from ..numerics.threads import one_blas_thread
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TABLE_ROWS = 1024
+NEXT_LINE = "\n" + " " * 13
+"""Goes on with an entry of the summary."""
 
 
 class Regression(Fit, SeriesRegression):
@@ -30,11 +32,12 @@ class Regression(Fit, SeriesRegression):
     kind = "regression"
 
     def summary(self) -> Summary:
-        lines = data_lines(self.data) | (self._component_lines() if self.curve is None else self._curve_lines())
+        lines = data_lines(self.data)
+        if self.uncertainty is not None and self.uncertainty.clusters is not None:
+            lines["clusters"] = f"{self.clusters:,}, worth {self.uncertainty.clusters:,.0f} of equal size"
+        lines |= self._component_lines() if self.curve is None else self._curve_lines()
         if self.controls.controls:
             lines["controls"] = self._control_lines()
-        if self.uncertainty is not None and self.uncertainty.clusters is not None:
-            lines["clusters"] = f"worth {self.uncertainty.clusters:,.0f} of equal size"
         lines["residual"] = f"standard deviation {self.residual_sd:.4g}, R² {self.r_squared:.3f}"
         if reason := self.why_no_band():
             lines["no band"] = reason
@@ -50,24 +53,17 @@ class Regression(Fit, SeriesRegression):
         ]
         if len(effects) > MOST_LISTED:
             lines.append(f"and {len(effects) - MOST_LISTED:,} more")
-        return ("\n" + " " * 13).join(lines)
+        return NEXT_LINE.join(lines)
 
     def _curve_lines(self) -> dict[str, str]:
-        assert self.curve is not None
-        lines = support_lines(self.support(), self.scale)
-        if self.curve.axis.terms < self.cutoff:
-            lines["detail"] = (
-                f"the values of {self.curve.name} tell only the first {self.curve.axis.terms:,} terms apart"
-            )
         indices = listed([str(index) for index in self.selected])
-        return lines | {"terms kept": f"{len(self.selected):,} of {self.cutoff:,} by the LASSO: {indices}"}
+        kept = f"{len(self.selected):,} of {self.cutoff:,} by the LASSO: {indices}"
+        return support_lines(self.support(), self.scale) | {"terms kept": kept}
 
     def _component_lines(self) -> dict[str, str]:
-        alone, products = ([block.name for block in self.mean.blocks if len(block.regressors) == n] for n in (1, 2))
-        return {
-            "kept": f"{len(alone):,} of {len(self.regressors):,} regressors: {', '.join(alone) or 'none'}",
-            "products": ", ".join(products) or "none",
-        }
+        used = f"{len(self._in_use()):,} of {len(self.regressors):,} regressors"
+        sizes = [f"{name}: {size:.2g}" for name, size in self.sizes.items()]
+        return {"kept": NEXT_LINE.join([f"{used}, in parts of these standard deviations", *sizes]) if sizes else used}
 
     def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y", band: bool = True) -> "Axes":
         """Draw the curve and its band over the binned data, and return the Matplotlib axes.
@@ -76,13 +72,17 @@ class Regression(Fit, SeriesRegression):
         """
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.regression_plot import draw_components, draw_regression
+        from ..exhibits.style import add_legend
 
+        response = self.response if response == "y" else response
         if self.curve is None:
             if ax is not None:
                 raise ValueError("Several regressors need a panel each, so plot makes its own figure. Leave out ax.")
             import matplotlib.pyplot as plt  # only here, since it chooses a window system
 
-            return draw_components(self, plt.figure(), response, band and not self.why_no_band())
+            ax = draw_components(self, figure := plt.figure(), response, band and not self.why_no_band())
+            add_legend(figure)
+            return ax
         with styled_axes(ax) as ax:
             label = self.curve.name if label == "x" else label
             draw_regression(self, ax, label, response, band and not self.why_no_band())
@@ -95,7 +95,9 @@ class Regression(Fit, SeriesRegression):
 
         from ..exhibits.regression_plot import draw_components
 
-        draw_components(self, figure := Figure(), response, not self.why_no_band())
+        draw_components(
+            self, figure := Figure(), self.response if response == "y" else response, not self.why_no_band()
+        )
         return {self.kind: figure}
 
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -169,4 +171,4 @@ def estimate_regression(
     """
     rows, names, control_names = read_tables(x, y, controls, weights, clusters, nan_policy)
     with one_blas_thread():
-        return fit_regression(Regression, rows, names, control_names, support, basis, rule, cutoff)
+        return fit_regression(Regression, rows, names, control_names, name_of(y, "y"), support, basis, rule, cutoff)

@@ -16,7 +16,21 @@ from ..files.saved_fits import Record, basis_from, basis_record, data_from, scal
 from ..numerics.checks import Array
 from ..series.bases import Basis, BasisLike
 
-PLAIN = ("term_means", "regressors", "cutoff", "bounds", "limits", "rule", "residual_sd", "r_squared", "bin_centres")
+PLAIN = (
+    "regressors",
+    "response",
+    "clusters",
+    "sizes",
+    "cutoff",
+    "rule",
+    "residual_sd",
+    "r_squared",
+    "term_means",
+    "bounds",
+    "limits",
+    "bin_centres",
+)
+COVARIANCES = ("robust", "modelled")
 
 
 def record_of(fit: SeriesRegression) -> Record:
@@ -35,7 +49,7 @@ def record_of(fit: SeriesRegression) -> Record:
         "controls": fit.controls.controls,
         "components": components,
         "beta": fit.mean.beta,
-        "uncertainty": fit.uncertainty,
+        "uncertainty": fit.uncertainty and _uncertainty_record(fit.uncertainty),
     }
 
 
@@ -72,6 +86,9 @@ def _upgraded(old: Record) -> Record:
     edges = scale.to_unit(_numbers(old["source"]["bin_edges"]))
     return old | {
         "regressors": [LONE],
+        "response": "y",
+        "clusters": None,
+        "sizes": {LONE: None},
         "cutoff": 1 + len(waves),
         "limits": [None, None],
         "controls": [],
@@ -119,9 +136,18 @@ def _control_from(record: Record) -> Control:
     return Control(record["name"], record["key"], levels, _numbers(record["means"]), _numbers(record["spreads"]))
 
 
+def _uncertainty_record(uncertainty: Uncertainty) -> Record:
+    """Of each covariance, only the lower triangle."""
+    lower = np.tril_indices(len(uncertainty.terms))
+    return vars(uncertainty) | {name: getattr(uncertainty, name)[lower] for name in COVARIANCES}
+
+
 def _uncertainty_from(record: Record) -> Uncertainty:
-    arrays: Record = {name: _numbers(record[name]) for name in ("shift", "robust", "modelled")}
-    arrays["terms"] = np.array(record["terms"], dtype=int)
+    arrays: Record = {"terms": np.array(record["terms"], dtype=int), "shift": _numbers(record["shift"])}
+    lower = np.tril_indices(size := len(record["terms"]))
+    for name in COVARIANCES:
+        arrays[name] = matrix = np.empty((size, size))
+        matrix[lower] = matrix.T[lower] = _numbers(record[name])
     return Uncertainty(**record | arrays)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -25,6 +25,8 @@ FURTHEST_PRODUCT = 64
 @dataclass(frozen=True, eq=False)
 class Block:
     reach: int = field(default=1, kw_only=True)
+    may_be_scattered: ClassVar[bool] = True
+    """Whether a prior may free a few terms and all but drop the rest."""
 
     @property
     def regressors(self) -> tuple[Regressor, ...]:
@@ -135,6 +137,7 @@ class Effects(Block):
     """One shrunken effect for each level of a categorical regressor."""
 
     categories: Categories
+    may_be_scattered = False  # it would report most levels as equal
 
     @property
     def regressors(self) -> tuple[Regressor, ...]:

@@ -59,12 +59,16 @@ def check_identified(equations: Equations, curve: Curve | None) -> None:
     assert isinstance(controls, Controls)
     if controls.size == 1:
         return
-    own, suspects = np.arange(1, controls.size), {"the earlier controls": np.array([0])}
+    own = np.arange(1, controls.size)
+    suspects = {"is a combination of the earlier controls. Leave one out.": np.array([0])}
     if curve is not None:
-        trend = range(controls.size, controls.size + curve.axis.trend_size)
-        suspects[f"the earlier controls and a cubic in {curve.name}"] = np.array([0, *trend])
+        cause = (
+            f"and the earlier controls make up a line or a polynomial in {curve.name}, which leaves its curve nothing "
+            f"to fit. Leave out any control that is a function of {curve.name}, or within which it does not vary."
+        )
+        suspects[cause] = np.append(0, controls.size + np.arange(curve.axis.trend_size))
     for cause, known in suspects.items():
         cross = equations.gram[np.ix_(known, own)]
         explained = cross.T @ np.linalg.lstsq(equations.gram[np.ix_(known, known)], cross, 1e-12)[0]
         if failed := lapack.dpotrf(equations.gram[np.ix_(own, own)] - explained - COLLINEAR * np.eye(len(own)))[1]:
-            raise ValueError(f"control {controls.labels[failed - 1]!r} is a combination of {cause}. Leave one out.")
+            raise ValueError(f"control {controls.labels[failed - 1]!r} {cause}")

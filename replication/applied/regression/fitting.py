@@ -16,7 +16,7 @@ from ..rows import Chunk, DataSummary, Rows
 from .blocks import Controls, Curve, Mean
 from .clusters import Clusters
 from .controls import check_identified, describe_controls
-from .goodness import binned_means, effective_rows, mean_squares
+from .goodness import binned_means, component_sizes, effective_rows, mean_squares
 from .model import SeriesRegression
 from .passes import subsample
 from .regressors import Axis, Categories, Regressor, describe_axis, levels_of
@@ -51,6 +51,7 @@ def fit_regression(
     rows: Rows,
     names: Mapping[str, str],
     control_names: Mapping[str, str],
+    response_name: str,
     support: Support | None,
     basis: BasisLike,
     rule: str,
@@ -62,21 +63,21 @@ def fit_regression(
     terms = terms_for(DEFAULT_CUTOFF if cutoff is None else cutoff, rows.size, basis)
     if terms > MOST_CUTOFF:
         raise ValueError(f"A regression takes a cutoff of at most {MOST_CUTOFF:,}, not {terms:,}.")
+    if np.isfinite(bounds).any() and (len(names) > 1 or not names.keys() & rows.numbers.keys()):
+        raise ValueError("support is for one numeric regressor. Several are each flat past their data.")
     controls = describe_controls(rows, control_names)
     regressors, response = _describe_regressors(rows, names, basis, terms, bounds), _describe_response(rows)
     axis = regressors[0] if len(names) == 1 and isinstance(regressors[0], Axis) else None
-    if axis is None and np.isfinite(bounds).any():
-        raise ValueError("support is for one numeric regressor. Several are each flat past their data.")
 
     problem = _pose(rows.through(response.standardise), regressors, axis, controls, adaptive, terms)
     last = fit_in_rounds(problem)
     check_identified(last.equations, problem.curve)
     if problem.search is not None and problem.search.crowded:
         warnings.warn(f"The fit reached its limit of {MOST_TERMS:,} terms, and left out some.", stacklevel=3)
-    mean, uncertainty = conclude(problem, last, response.spread)
+    mean, term_means, uncertainty = conclude(problem, last, response.spread)
 
     limits = response.standardise({"y": np.array(response.limits)})["y"]
-    left_over, variation, term_means = mean_squares(problem.rows, mean, limits)
+    left_over, variation = mean_squares(problem.rows, mean, limits)
     edges, centres, heights = binned_means(problem.rows, problem.pilot, mean, axis) if axis else np.empty((3, 0))
     worth = problem.effective_rows if rows.weighted else None
     return kind(
@@ -84,6 +85,9 @@ def fit_regression(
         term_means=term_means,
         regressors=tuple(names.values()),
         selections={block.name: block.numbered(last.priors[block.keys].selected) for block in mean.blocks[1:]},
+        sizes=component_sizes(mean, problem.pilot, response.spread),
+        response=response_name,
+        clusters=len(rows.labels["clusters"].levels) if problem.clusters else None,
         basis=basis,
         cutoff=terms,
         bounds=bounds,

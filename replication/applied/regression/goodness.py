@@ -1,15 +1,17 @@
 """How well a fit follows its rows, under the sampling weights alone: for the summary and the plot."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...numerics.checks import Array
 from ...numerics.piecewise import Piecewise
 from ..rows import Chunk, Rows
-from .blocks import Mean
+from .blocks import Block, Mean
 from .passes import total, weights_of
 from .regressors import Axis
 
-MOST_BINS, FEWEST_IN_BIN = 40, 10
+MOST_BINS, FEWEST_IN_BIN = 40, 3
 WIDE_GAP = 0.25
 """As a share of [0, 1]. A bin across it would put its mean where there are no rows."""
 
@@ -22,17 +24,35 @@ def effective_rows(rows: Rows) -> float:
     return float(weight**2 / squares)
 
 
-def mean_squares(rows: Rows, mean: Mean, limits: Array) -> tuple[float, float, Array]:
-    """The mean squared residual, the variance of y, and the mean of each term."""
+def means_of(rows: Rows, blocks: Sequence[Block]) -> tuple[float, Array]:
+    """The mean of y, and of each term."""
+
+    def add(chunk: Chunk) -> Array:
+        weights = weights_of(chunk)
+        return np.concatenate([[weights @ chunk["y"]], *(block.sums(chunk, weights)[0] for block in blocks)])
+
+    totals = total(rows, (key for block in blocks for key in block.keys), add)
+    return float(totals[0] / totals[1]), totals[1:] / totals[1]  # the first term is the constant
+
+
+def mean_squares(rows: Rows, mean: Mean, limits: Array) -> tuple[float, float]:
+    """The mean squared residual, and the variance of y."""
 
     def add(chunk: Chunk) -> Array:
         weights, y = weights_of(chunk), chunk["y"]
-        squares = [weights @ (y - mean(chunk).clip(*limits)) ** 2, weights @ y, weights @ y**2]
-        return np.concatenate([squares, *(block.sums(chunk, weights)[0] for block in mean.blocks)])
+        return np.array([weights.sum(), weights @ (y - mean(chunk).clip(*limits)) ** 2, weights @ y, weights @ y**2])
 
-    totals = total(rows, mean.keys, add)
-    means = totals / totals[3]  # the first term is the constant
-    return float(means[0]), float(means[2] - means[1] ** 2), means[3:]
+    weight, left_over, first, second = total(rows, mean.keys, add)
+    return float(left_over / weight), float(second / weight - (first / weight) ** 2)
+
+
+def component_sizes(mean: Mean, pilot: Chunk, unit: float) -> dict[str, float]:
+    """The standard deviation of each component over the rows of the pilot, largest first."""
+    sizes = {
+        block.name: unit * float(np.sqrt(np.cov(function(pilot), aweights=pilot.get("weights"), ddof=0)))
+        for block, function in zip(mean.blocks[1:], mean.functions[1:], strict=True)
+    }
+    return dict(sorted(sizes.items(), key=lambda item: -item[1]))
 
 
 def binned_means(rows: Rows, pilot: Chunk, mean: Mean, axis: Axis) -> tuple[Array, Array, Array]:

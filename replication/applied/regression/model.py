@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 class SeriesRegression:
     """E[y | x] as a constant, linear controls, a series for each regressor kept, and products of pairs.
 
-    regressors   the names of all that were offered; `kept` names the components of the fit
+    regressors   the names of all that were offered; `kept` names the components of the fit, largest first
+    sizes        the standard deviation of each component over the rows
     residual_sd  the root of the mean squared residual, under the sampling weights if there are any
     r_squared    the share of the variance of y that the fit explains, controls included
 
@@ -42,6 +43,9 @@ class SeriesRegression:
     term_means: Array
     regressors: tuple[str, ...]
     selections: dict[str, Array]
+    sizes: dict[str, float]
+    response: str
+    clusters: int | None
     basis: Basis
     cutoff: int
     bounds: tuple[float, float]
@@ -112,7 +116,7 @@ class SeriesRegression:
         """
         if name not in self.kept:
             raise ValueError(f"No component is called {name!r}.{suggestion(name, self.kept)} It has {list(self.kept)}.")
-        index = 1 + self.kept.index(name)
+        index = [block.name for block in self.mean.blocks].index(name, 1)
         block, place = self.mean.blocks[index], places(self.mean.blocks)[index]
 
         def design(chunk: Chunk) -> Array:
@@ -166,7 +170,7 @@ class SeriesRegression:
 
     @property
     def kept(self) -> tuple[str, ...]:
-        return tuple(block.name for block in self.mean.blocks[1:])
+        return tuple(self.sizes)
 
     @property
     def controls(self) -> Controls:
@@ -220,9 +224,12 @@ class SeriesRegression:
         """None for a regressor that was not kept, along which the fit is flat."""
         if name is None and self.curve is not None:
             return self.curve.axis
+        if name is None:
+            raise ValueError(
+                "A slope is taken along one regressor. Name it: slope(at, along=...), band(at, slope=...)."
+            )
         if name not in self.regressors:
-            hint = suggestion(str(name), self.regressors)
-            raise ValueError(f"A slope is taken along one regressor, by name, and none is called {name!r}.{hint}")
+            raise ValueError(f"No regressor is called {name!r}.{suggestion(name, self.regressors)}")
         found = next((regressor for regressor in self._in_use() if regressor.name == name), None)
         if found is not None and not isinstance(found, Axis):
             raise ValueError(f"{name!r} is categorical, so it has no slope. See component({name!r}).")
@@ -230,7 +237,7 @@ class SeriesRegression:
 
     def _read(self, argument: str, table: Any) -> Chunk:
         if self.curve is not None and self.curve.axis.key == LONE and np.shape(table)[1:] == (1,):
-            table = np.asarray(table)  # the fitted column had no name to match
+            table = np.asarray(table)  # one bare column was fitted, so any one will do
         return read_rows(argument, table, self.regressors, self._in_use())
 
     def _shaped_like(self, x: Any, values: Array) -> float | Array:

@@ -82,7 +82,7 @@ def _free_terms(block: Block, products: Array, beta: Array, rows: float) -> Iter
         free = np.zeros(block.size)
         free[line] = products[0, 0] / noise / max(products[1 + line, 1 + line], 1 / FREE)
         yield free, 0.0, 1
-    if count := len(selected):
+    if (count := len(selected)) and block.may_be_scattered:
         yield beta**2 / noise, math.log(math.comb(block.size - block.first_selectable, count)) + count, 1
 
 

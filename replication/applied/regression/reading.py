@@ -1,5 +1,6 @@
 """Reading a fit at new rows, which may be missing, in a gap or past the data."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..rows import Chunk
 from .blocks import Block, Control
 from .passes import RowFunction
 from .regressors import Axis, Regressor
-from .tables import Table, columns_called, encoded
+from .tables import UNSEEN, Table, columns_called, encoded
 
 GRID_POINTS = 200
 SLOPE_STEP = 1e-6
@@ -22,6 +23,13 @@ def read_rows(argument: str, table: Table, names: Sequence[str], wanted: Sequenc
     chunk = {one.key: encoded(one.key, columns[one.name], one.levels) for one in wanted}
     if len({len(values) for values in chunk.values()}) > 1:
         raise ValueError(f"The columns of {argument} have different lengths.")
+    for one in wanted:
+        if one.levels is not None and (unseen := chunk[one.key] == UNSEEN).any():
+            found = np.ravel(columns[one.name])[unseen][0]
+            message = f"{one.key} holds {found!r}, a category that the fitted rows did not have."
+            if isinstance(one, Control):
+                raise ValueError(message)
+            warnings.warn(f"{message} It is given the effect of a typical one.", stacklevel=4)
     return chunk or {"rows": np.zeros(np.size(next(iter(columns.values()))))}
 
 
@@ -49,9 +57,7 @@ def missing(chunk: Chunk) -> Array:
 
 def far_out(regressors: Sequence[Regressor], chunk: Chunk) -> Array:
     """The rows of which the data say nothing."""
-    return np.logical_or.reduce(
-        [missing(chunk), *(one.far_out(chunk[one.key]) for one in regressors if isinstance(one, Axis))]
-    )
+    return np.logical_or.reduce([missing(chunk), *(one.far_out(chunk[one.key]) for one in regressors)])
 
 
 def within_ends(regressors: Sequence[Regressor], chunk: Chunk) -> Chunk:

@@ -10,7 +10,7 @@ from ...series.bases import Basis, Cosine
 from ..inputs import check_range
 from ..rows import Chunk, Rows
 from ..scale import Scale, choose_scale, known_or
-from .tables import Level, plain_levels
+from .tables import UNSEEN, Level, plain_levels
 
 GAP = 0.05
 """A stretch without rows is a gap once it takes this share of [0, 1]: half a wave of the twentieth cosine."""
@@ -104,6 +104,9 @@ class Categories:
     def factor_orders(self, reach: int) -> Array:
         return np.ones(len(self.levels), dtype=int)
 
+    def far_out(self, codes: Array) -> Array:
+        return codes == UNSEEN
+
     @property
     def values(self) -> Array:
         return self.typical
@@ -125,10 +128,10 @@ def indicators(codes: Array, levels: int) -> Array:
 
 def levels_of(rows: Rows, key: str) -> tuple[Level, ...]:
     count = len(rows.labels[key].levels)
-    if count > min(MOST_LEVELS, max(rows.size / 2, 2)):
+    if count > (most := min(MOST_LEVELS, max(rows.size // 2, 2))):
         raise ValueError(
-            f"{key} is read as categories, and has {count:,} of them in {rows.size:,} rows. The most is "
-            f"{MOST_LEVELS:,}, with two rows each on average. If it holds numbers, convert it with pandas.to_numeric."
+            f"{key} is read as categories, and has {count:,} of them, where {rows.size:,} rows allow {most:,}. "
+            "Leave it out if it names the rows, or convert it with pandas.to_numeric if it holds numbers."
         )
     return plain_levels(rows.labels[key].levels)
 

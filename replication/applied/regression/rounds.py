@@ -11,7 +11,7 @@ from .blocks import Block, Controls, Curve, Mean, places
 from .clusters import Clusters, effect_of_ties
 from .equations import FREE, Equations, sum_of_products
 from .noise import Noise, estimate_noise
-from .passes import subsample, total
+from .passes import subsample, total, weights_of
 from .priors import Prior, weigh_priors
 from .search import Keys, Search
 
@@ -56,7 +56,7 @@ class Round:
 
     noise    gave the weights and the limit on residuals
     effects  each penalised block's design effect
-    excess   the weighted mean of what that limit cut off, which `mean` leaves out
+    excess   the mean of what that limit cut off, under the sampling weights
     largest  the largest residual that the limit was applied to
     """
 
@@ -153,17 +153,20 @@ def _add_up(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equati
         pulls = weights * residuals
         squares = np.hstack([block.sums(chunk, pulls**2) for block in blocks])
         products = sum_of_products(blocks, chunk, chunk["y"] - excess, weights)
-        return np.concatenate([[weights @ excess, pulls @ residuals], squares.ravel(), products.ravel()])
+        sampling = weights_of(chunk)
+        return np.concatenate(
+            [[sampling @ excess, sampling.sum(), pulls @ residuals], squares.ravel(), products.ravel()]
+        )
 
     totals = total(rows, [*noise.keys, *(key for block in blocks for key in block.keys)], add)
-    (excess, noise_sum), first, second, products = np.split(totals, [2, 2 + size, 2 + 2 * size])
+    (excess, sampling_weight, noise_sum), first, second, products = np.split(totals, [3, 3 + size, 3 + 2 * size])
     weight = products[size + 2]
     equations = Equations(blocks, products.reshape(size + 1, size + 1) / weight)
     means = equations.gram[0]
     score_variances = (second - 2 * means * first + means**2 * first[0]) / weight**2
     if_noise_were_even = (np.diag(equations.gram) - means**2) * noise_sum / weight
     loadings = np.divide(score_variances, if_noise_were_even, out=np.zeros(size), where=if_noise_were_even > 0)
-    return equations, loadings, excess / weight, max(largest)
+    return equations, loadings, excess / sampling_weight, max(largest)
 
 
 def _choose_priors(

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array, suggestion
-from ..inputs import NanPolicy, as_numbers, clean_rows
+from ..inference.bands import as_points
+from ..inputs import NanPolicy, clean_rows
 from ..rows import Rows
 
 if TYPE_CHECKING:
@@ -21,8 +22,10 @@ Level = str | float
 MOST_REGRESSORS = 5_000
 MOST_COPIED = 1 << 24
 """A matrix of up to so many values is copied into whole columns, which are much quicker to read again and again."""
+UNSEEN = -1
+"""The place of a category that the fitted rows did not have."""
 LONE = "x"
-"""The name and key of a regressor that came as a bare column."""
+"""The key of a regressor that came as a bare column."""
 
 
 def has_names(table: Any) -> bool:
@@ -39,6 +42,11 @@ def is_table(values: Any) -> bool:
         return False
 
 
+def name_of(column: Any, otherwise: str) -> str:
+    """A pandas Series has one."""
+    return otherwise if getattr(column, "name", None) is None else str(column.name)
+
+
 def named_columns(argument: str, table: Any, prefix: str) -> dict[str, Any]:
     """A matrix's columns are called prefix0, prefix1, …"""
     if has_names(table):
@@ -48,7 +56,7 @@ def named_columns(argument: str, table: Any, prefix: str) -> dict[str, Any]:
             raise ValueError(f"{argument} has {count} columns" + (f" called {name!r}. Rename them." if count else "."))
         return {str(name): table[name] for name in names}
     if np.ndim(table) == 1:
-        return {f"{prefix}0" if getattr(table, "name", None) is None else str(table.name): table}
+        return {name_of(table, f"{prefix}0"): table}
     if np.ndim(table) != 2:
         raise ValueError(f"{argument} must be a table or one column, but has shape {np.shape(table)}.")
     columns = np.asanyarray(table).T
@@ -61,13 +69,13 @@ def read_tables(
     x: Any, y: ArrayLike, controls: "Table | None", weights: Any, clusters: Any, nan_policy: NanPolicy
 ) -> tuple[Rows, dict[str, str], dict[str, str]]:
     """The clean rows, and the names of the regressors and of the controls, by their keys in those rows."""
-    regressors = named_columns("x", x, "x") if is_table(x) else {}
+    regressors = named_columns("x", x, "x") if is_table(x) else {name_of(x, LONE): x} if _holds_text(x) else {}
     linear = {} if controls is None else named_columns("controls", controls, "control")
     if len(regressors) > MOST_REGRESSORS:
         raise ValueError(f"x has {len(regressors):,} columns, and a regression takes at most {MOST_REGRESSORS:,}.")
     if both := [name for name in regressors if name in linear]:
         raise ValueError(f"{both[0]!r} is both a regressor and a control. Leave it out of one.")
-    x_names = {f"column {name!r}": name for name in regressors} or {LONE: LONE}
+    x_names = {f"column {name!r}": name for name in regressors} or {LONE: name_of(x, LONE)}
     control_names = {f"control {name!r}": name for name in linear}
     columns = {
         key: (regressors | linear)[name] for key, name in ((x_names if regressors else {}) | control_names).items()
@@ -79,9 +87,14 @@ def read_tables(
 
 
 def _is_categorical(column: Any) -> bool:
-    if str(getattr(column, "dtype", "")) == "category":
-        return True
-    values = np.asarray(column)
+    return str(getattr(column, "dtype", "")) == "category" or _holds_text(column)
+
+
+def _holds_text(column: Any) -> bool:
+    try:
+        values = np.asarray(column)
+    except ValueError:  # ragged, which `as_numbers` will say
+        return False
     return values.dtype.kind in "US" or (values.dtype == object and any(isinstance(v, str) for v in values.flat))
 
 
@@ -101,19 +114,13 @@ def columns_called(argument: str, table: Any, names: Sequence[str], wanted: Sequ
 
 def encoded(name: str, column: Any, levels: Sequence[Level] | None) -> Array:
     """New values as floats: the numbers themselves, or places among `levels`. A missing one is NaN."""
-    if np.size(column) == 0:
-        return np.empty(0)
     if levels is None:
-        return (
-            as_numbers(name, column).astype(float, copy=False) if np.ndim(column) else as_numbers(name, [column]) * 1.0
-        )
+        return as_points(name, column)
     import pandas as pd  # slow to import, and most fits have no labels
 
     codes, found = pd.Series(column).factorize()
     places = {level: place for place, level in enumerate(levels)}
-    if unknown := [level for level in plain_levels(found) if level not in places]:
-        raise ValueError(f"{name} holds {unknown[0]!r}, a category that the fitted rows did not have.")
-    return np.array([*(places[level] for level in plain_levels(found)), np.nan])[codes]
+    return np.array([*(places.get(level, UNSEEN) for level in plain_levels(found)), np.nan])[codes]
 
 
 def plain_levels(levels: Any) -> tuple[Level, ...]:

@@ -11,18 +11,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...numerics.checks import Array
-from ..inference.bands import check_level, critical_value, degrees_of_freedom, path_length
+from ..inference.bands import NoBandError, check_level, critical_value, degrees_of_freedom, path_length
 from ..rows import Chunk
 from .blocks import Block, Mean
-from .equations import FREE, NEGLIGIBLE, sum_of_products
+from .equations import FREE, NEGLIGIBLE, Equations, sum_of_products
+from .goodness import means_of
 from .noise import Noise
-from .passes import total
+from .passes import summed, total, weights_of
+from .priors import Prior
 from .rounds import Problem, Round, stacked
 
 ROUGHER = 8.0
-"""The band's prior has this many times the variance of the estimate's, which lets in 1.3 to 1.7 times as many terms."""
+"""The band's prior has this many times the variance of the estimate's, at the least."""
 LEAST_TAU = 5.0
-"""It allows at least so many waves, even where the data show no curvature."""
+"""It allows at least so many waves, even where the data show no curvature, but no more than ∛n."""
+LEAST_FREEDOM = 5
+"""With fewer degrees of freedom, a uniform band is many times as wide as the data."""
 FEWEST_LEFT = 0.25
 """The share of the clusters that a fit is taken to leave, at the least."""
 SLIGHT = 0.05
@@ -31,18 +35,18 @@ SLIGHT = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """The rougher fit, and two covariances of its `terms`, all in multiples of `unit` about the estimate.
+    """Two covariances of the rougher fit's `terms`, and its `shift` from the estimate, in multiples of `unit`.
 
     freedom  the degrees of freedom that the residuals, or the clusters, have left
     """
 
-    shift: Array
     terms: Array
     robust: Array
     modelled: Array
-    unit: float
     freedom: float
     clusters: float | None
+    shift: Array
+    unit: float
 
     def interval(self, beta: Array, design: Array, critical: float) -> Array:
         """The lower and upper limit at each column of the design, for the estimate `beta`."""
@@ -55,13 +59,18 @@ class Uncertainty:
         """For a band along the columns of the design `path`, or at so many points by Bonferroni's bound."""
         length = 0.0 if path is None else path_length(path[self.terms].T, self.robust)
         freedom = min(degrees_of_freedom(self.clusters), self.freedom)
+        if freedom < LEAST_FREEDOM:
+            raise NoBandError(
+                f"A band or interval needs {LEAST_FREEDOM} rows more than the fit uses up, and there are too few "
+                "(rows of unequal weight count as fewer)."
+            )
         return critical_value(1 - (1 - check_level(level)) / max(points, 1), length, freedom)
 
 
-def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Uncertainty]:
-    """The estimate, without terms that neither it nor its band uses, and its uncertainty."""
-    fitted = problem.variances(last.priors)
-    rough = {block.keys: _rougher(block, last.priors[block.keys].variances) for block in last.mean.blocks[1:]}
+def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, Uncertainty]:
+    """The estimate, without terms that neither it nor its band uses, the means of its terms, and its uncertainty."""
+    fitted, least_tau = problem.variances(last.priors), min(LEAST_TAU, problem.effective_rows ** (1 / 3))
+    rough = {block.keys: _rougher(block, last.priors[block.keys], least_tau) for block in last.mean.blocks[1:]}
     blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
     equations = last.equations.among([problem.controls, *blocks])
     prior, rough_prior = stacked(equations.blocks, fitted), stacked(equations.blocks, rough)
@@ -70,39 +79,58 @@ def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Uncertai
         controls = slice(1, problem.controls.size)
         given[controls], prior[controls] = rough_beta[controls], 0
     beta = equations.solve(prior, given)
-    last = replace(last, equations=equations, mean=Mean(equations.blocks, rough_beta))
-    uncertainty = _uncertainty(problem, last, rough_prior, rough_beta - beta, unit)
+
+    mean_of_y, means = means_of(problem.rows, equations.blocks)
+    lift = _lift(equations, prior * (rough_prior > 0), means)
+    beta, centre = (one + (mean_of_y - last.excess - means @ one) * lift for one in (beta, rough_beta))
+    shift = centre - beta
     beta[0] += last.excess
-    return Mean(equations.blocks, beta), uncertainty
+    last = replace(last, equations=equations, mean=Mean(equations.blocks, rough_beta))
+    uncertainty = _uncertainty(problem, last, rough_prior, means, lift)
+    return Mean(equations.blocks, beta), means, replace(uncertainty, shift=shift, unit=unit)
 
 
-def _uncertainty(problem: Problem, rough: Round, prior: Array, shift: Array, unit: float) -> Uncertainty:
+def _lift(equations: Equations, prior: Array, means: Array) -> Array:
+    """The change in the coefficients that raises the mean of the fitted values by 1, at the least cost in fit.
+
+    Weights estimated from skewed noise discount just the rows that are large, and so pull a fit down.
+    This restores the mean of y, as in least squares, and does so mostly where the noise is high.
+    """
+    terms, covariance = equations.posterior(prior)
+    lift = np.zeros(len(means))
+    lift[terms] = covariance @ means[terms]
+    return lift / (means @ lift)
+
+
+def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lift: Array) -> Uncertainty:
     """The small-sample factors are those of Stata and statsmodels, with shrunken terms counted by their shares."""
     rows, clusters = problem.effective_rows, None if problem.clusters is None else problem.clusters.effective
-    terms, bread = rough.equations.posterior(prior)
-    meat, variance, excess_variance = _meat(problem, replace(rough.noise, mean=rough.mean))
+    blocks, (terms, bread) = rough.mean.blocks, rough.equations.posterior(prior)
+    meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, replace(rough.noise, mean=rough.mean))
     shares = np.vecdot(bread, rough.equations.gram[np.ix_(terms, terms)])
-    freedom = max(rows - shares.sum(), 1.0)
-    effects = np.repeat(
-        [1, *(rough.effects[block.keys] for block in rough.mean.blocks[1:])],
-        [block.size for block in rough.mean.blocks],
-    )[terms]
+    effects = np.concatenate([np.full(block.size, rough.effects.get(block.keys, 1.0)) for block in blocks])[terms]
     # A term that is constant within clusters uses up a whole one, and one that varies freely within them none.
-    clusters_left = max(1 - shares @ (effects - 1) / rows, FEWEST_LEFT)
+    freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (effects - 1) / rows, FEWEST_LEFT)
     errors = np.sqrt(variance / freedom * (1 + (effects - 1) / clusters_left))
     small_sample = rows / freedom
     if clusters is not None:
         small_sample = (rows - 1) / freedom * clusters / max(clusters - 1, 1)
-        freedom = min(freedom, (clusters - 1) * clusters_left)
+        freedom = min(freedom, max((clusters - 1) * clusters_left, LEAST_FREEDOM))
     bias = (bread / prior[terms]) @ bread / ROUGHER  # if the truth follows the estimate's own prior
     robust = small_sample * bread @ meat[np.ix_(terms, terms)] @ bread + bias * np.outer(errors, errors)
-    robust[0, 0] += excess_variance
     modelled = (bread - (ROUGHER - 1) * bias) * np.outer(errors, errors)
-    return Uncertainty(shift, terms, robust, modelled, unit, freedom, clusters)
+    # The lift gives the fit's mean the variance of y's mean.
+    added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)
+    lifted = added * np.outer(lift[terms], lift[terms])
+    lifted[0, 0] += variance_of_excess
+    robust, modelled = ((matrix + matrix.T) / 2 + lifted for matrix in (robust, modelled))
+    return Uncertainty(terms, robust, modelled, freedom, clusters, np.zeros(len(prior)), 1.0)
 
 
-def _rougher(block: Block, variances: Array) -> Array:
-    rough = np.minimum(ROUGHER * variances + (LEAST_TAU / block.orders) ** 4, FREE)
+def _rougher(block: Block, prior: Prior, least_tau: float) -> Array:
+    """More variance for every term, and at least that of a cubic spline with twice the estimate's smooth terms."""
+    smooth_terms = block.orders[np.logical_and.accumulate(prior.variances > 1)].max(initial=0)
+    rough = np.minimum(ROUGHER * prior.variances + (max(least_tau, 2 * smooth_terms) / block.orders) ** 4, FREE)
     return np.where(rough > SLIGHT, rough, 0)
 
 
@@ -110,28 +138,32 @@ def _shortened(block: Block, variances: Array) -> Block:
     return block.reaching(int(block.orders[variances > NEGLIGIBLE].max(initial=1)))
 
 
-def _meat(problem: Problem, noise: Noise) -> tuple[Array, float, float]:
-    """The covariance of the mean scores, the variance of the noise, and that of the mean excess."""
+def _meat(problem: Problem, noise: Noise) -> tuple[Array, float, Array]:
+    """The covariance of the mean scores, the variance of the noise, and those of the mean residual and excess."""
     blocks, size = noise.mean.blocks, len(noise.mean.beta)
+
+    def parts(chunk: Chunk) -> tuple[Array, Array]:
+        """Each row's pull on the fit, and what is added up beside the scores."""
+        (weights, residuals, excess), sampling = noise.split(chunk), weights_of(chunk)
+        return weights * residuals, np.array(
+            [weights, weights * residuals**2, sampling, sampling * residuals, sampling * excess]
+        )
+
+    def by_rows(chunk: Chunk) -> Array:
+        pulls, beside = parts(chunk)
+        meat = sum_of_products(blocks, chunk, pulls, pulls**2)[1:, 1:]
+        return np.concatenate([beside[:3].sum(axis=1), (beside[3:] ** 2).sum(axis=1), meat.ravel()])
+
+    def scores(chunk: Chunk) -> Array:
+        pulls, beside = parts(chunk)
+        return np.vstack([beside, *(block.design(chunk) * pulls for block in blocks)])
+
+    def by_clusters(sums: Array) -> Array:
+        return np.concatenate([sums[:3].sum(axis=1), (sums[3:5] ** 2).sum(axis=1), (sums[5:] @ sums[5:].T).ravel()])
+
     if problem.clusters is None:
-
-        def add(chunk: Chunk) -> Array:
-            weights, residuals, excess = noise.split(chunk)
-            meat = sum_of_products(blocks, chunk, residuals, (weights * residuals) ** 2)[1:, 1:]
-            return np.append([weights.sum(), weights @ residuals**2, weights**2 @ excess**2], meat)
-
-        totals = total(problem.rows, noise.keys, add)
-        (weight, squares, excess_squares), meat = totals[:3], totals[3:].reshape(size, size)
+        totals = total(problem.rows, noise.keys, by_rows)
     else:
-
-        def scores(chunk: Chunk) -> Array:
-            weights, residuals, excess = noise.split(chunk)
-            design = np.vstack([block.design(chunk) for block in blocks])
-            return np.vstack([weights, weights * residuals**2, weights * excess, design * (weights * residuals)])
-
-        weight, squares, excess_squares, meat = 0.0, 0.0, 0.0, np.zeros((size, size))
-        for totals in problem.clusters.totals(noise.keys, scores, 3 + size):
-            weight, squares = weight + totals[0].sum(), squares + totals[1].sum()
-            excess_squares += totals[2] @ totals[2]
-            meat += totals[3:] @ totals[3:].T
-    return meat / weight**2, squares / weight, excess_squares / weight**2
+        totals = summed(map(by_clusters, problem.clusters.totals(noise.keys, scores, 5 + size)))
+    weight, squares, sampling_weight = totals[:3]
+    return totals[5:].reshape(size, size) / weight**2, squares / weight, totals[3:5] / sampling_weight**2

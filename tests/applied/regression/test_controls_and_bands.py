@@ -62,7 +62,7 @@ def test_controls_undo_confounding(rng):
     [
         (lambda t: t[["age"]].assign(one=1), "control 'one' is constant"),
         (lambda t: t[["age"]].assign(months=12 * t.age), "control 'months' is a combination"),
-        (lambda t: {"square": t.x**2}, "control 'square' is a combination .* a cubic in x"),
+        (lambda t: {"square": t.x**2}, "control 'square' .* a polynomial in x"),
         (lambda t: t[["village", "rain"]], "control 'rain' is a combination of the earlier controls. "),
         (lambda t: t[["age"]].assign(kind="a"), "control 'kind' is constant"),
         (lambda t: t[["age", "age"]], "2 columns called 'age'"),
@@ -133,6 +133,20 @@ def test_bands_and_intervals_cover(kind, rng):
         pointwise.append(np.mean((slopes.lower < 5 * np.cos(5 * AT)) & (5 * np.cos(5 * AT) < slopes.upper)))
     assert misses.max() <= 8
     assert 0.92 < np.mean(pointwise) < 0.995
+
+
+@pytest.mark.parametrize("size", [3, 6, 9, 12, 20])
+def test_few_rows_give_a_usable_band_or_none(size, rng):
+    for x in rng.random((5, size)):
+        y = np.exp(3 * x) + rng.normal(size=size) / 5
+        fit = estimate_regression(x, y)
+        assert "too few" in fit.why_no_band() or fit.band(x).eval("upper - lower").max() < np.ptp(y)
+        assert size < 20 or not fit.why_no_band()
+
+
+def test_one_overwhelming_weight_gives_no_band(rng):
+    with pytest.raises(NoBandError, match="too few"):
+        estimate_regression(*rng.random((2, 300)), weights=np.append(1e4, np.ones(299))).band()
 
 
 def test_a_band_keeps_the_order_of_its_points_and_does_not_depend_on_them(rng):

@@ -69,7 +69,12 @@ def test_products_categories_and_names(rng):
     fit = estimate_regression(table, truth + rng.normal(size=len(table)) / 2)
     assert {"age", "region", "income × size"} <= set(fit.kept)
     assert not {"idle", "colour"} & set(fit.kept)
-    assert "income × size" in fit.summary()
+    assert fit.sizes["age"] == pytest.approx(np.sin(5 * table.age).std(), rel=0.05)
+    assert list(fit.sizes.values()) == sorted(fit.sizes.values(), reverse=True)
+    assert "income × size: " in fit.summary()
+    with pytest.warns(UserWarning, match="holds 'z', a category"):
+        unseen = fit.predict(table[:1].assign(region="z"))
+    assert unseen == pytest.approx(np.mean([fit.predict(table[:1].assign(region=r)) for r in "abcde"]), abs=0.02)
     new, expected = households(rng)
     predicted = fit.predict(new[new.columns[::-1]].drop(columns="idle").assign(extra="ignored"))
     assert np.mean((predicted - expected) ** 2) < 0.004
@@ -109,6 +114,15 @@ def test_a_table_of_one_column_is_that_column(rng):
     fit = estimate_regression(pd.DataFrame({"age": x}), y)
     np.testing.assert_array_equal(fit.predict({"age": x, "other": y}), estimate_regression(x, y).predict(x))
     assert fit.plot().get_xlabel() == "age"
+
+
+def test_a_series_keeps_its_name_and_text_is_categorical(rng):
+    table, y = households(rng, 600)
+    fit = estimate_regression(table.age, y.rename("spending"))
+    np.testing.assert_array_equal(fit.predict(table), fit.predict(table.age))
+    assert (fit.plot().get_xlabel(), fit.plot().get_ylabel()) == ("age", "spending")
+    means = estimate_regression(table.region, y).predict(list("abcde"))
+    np.testing.assert_allclose(means, y.groupby(table.region).mean(), atol=0.1)
 
 
 def test_clusters_keep_out_regressors_that_only_name_them(rng):
@@ -155,7 +169,6 @@ def test_bad_tables_are_named(rng):
         (lambda: estimate_regression(table, y, controls=table[["age"]]), "both a regressor and a control"),
         (lambda: estimate_regression(table.assign(age=np.nan), y), "column 'age' are missing"),
         (lambda: fit.predict(table.rename(columns={"age": "Age"})), "no column 'age'. Did you mean 'Age'"),
-        (lambda: fit.predict(table.assign(region="z")), "holds 'z', a category"),
         (lambda: fit.predict(np.ones((4, 2))), "a table of 6 columns"),
         (lambda: fit.slope(table), "along one regressor"),
         (lambda: fit.slope(table, along="region"), "categorical"),
