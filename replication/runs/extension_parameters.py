@@ -54,6 +54,9 @@ class ExtensionParameters(Settings):
     # 09_regression and 11_many_regressors
     regression_size: int = parameter(1000, parsing.number)
     regression_replications: int = parameter(5, parsing.number)
+    # 10_uncertainty
+    band_size: int = parameter(10_000, parsing.number)
+    band_replications: int = parameter(50, parsing.number)
 
     def check(self) -> None:
         whole_number("seed", self.seed, 0, 2**128)
@@ -63,6 +66,8 @@ class ExtensionParameters(Settings):
             whole_number(name, getattr(self, name), 2, 100_000)
         whole_number("largest_n", self.largest_n, 10**5, 10**10)
         whole_number("regression_size", self.regression_size, 200, 100_000)
+        whole_number("band_size", self.band_size, 500, 200_000)
+        whole_number("band_replications", self.band_replications, 2, 100_000)
         if not all(1.5 <= k <= 5 for k in self.smoothness) or len(self.smoothness) > 4:
             raise ValueError(f"smoothness must list up to four values of k from 1.5 to 5, not {self.smoothness}.")
         if not 0 < self.cutoff_power <= 1 or self.largest_n**self.cutoff_power > 1_000_001:
