@@ -76,3 +76,7 @@ def contest(truth: str, columns: int, rows: int) -> list[str]:
 def main() -> None:
     header = ["truth", "p", "n", "our error", "over mgcv's", "over boosting's", "useless kept"]
     print_table("Many regressors, four of which matter", header, (contest(*case) for case in CASES))
+
+
+if __name__ == "__main__":
+    main()

@@ -154,7 +154,8 @@ run.show(figure, "fanning_noise")
 # %% [markdown]
 # Three more precautions serve real data. Each keeps the fit from showing detail that the rows cannot support.
 #
-# - **Heavy tails.** A residual is cut off so far out that at most $2 \ln n$ rows are touched. What is cut goes to the constant, so the fit still estimates a mean.
+# - **Heavy tails.** A residual is cut off so far out that at most $2 \ln n$ rows are touched. What is cut goes to the constant, so the fit still estimates a mean,
+#   and its fitted values average to $\bar Y$.
 # - **Lattices.** On $m$ equally spaced values, such as years of experience, every cosine past the $m$-th repeats an earlier one. The series stops there.
 # - **Gaps.** Where no row holds it down, a series can swing anywhere. The fit crosses a gap in a straight line, and the plot shades it.
 #
@@ -239,9 +240,9 @@ means = pd.DataFrame(rows).groupby(["function", "noise"], sort=False).mean()
 run.table(means.div(means.pop("spline"), axis=0), "regression_contest", digits=2)
 
 # %% [markdown]
-# With the default parameters, `adaptive` stays close to this spline on the smooth functions, although it does not know the truth. Selection alone is several times
-# worse there. On the scattered function both rules leave every spline far behind, which is the paper's point. [The manual](../../docs/regression.md) compares
-# the default with R's mgcv on sixty real pairs.
+# With the default parameters, `adaptive` is not far behind this spline under even noise, although it does not know the truth, and is mostly ahead when the noise fans out.
+# Selection alone is often several times worse. On the scattered function both rules leave every spline far behind, which is the paper's point. [The manual](../../docs/regression.md) compares
+# the default with R's mgcv on real pairs.
 #
 # ## Engel's curve
 #

@@ -7,6 +7,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from ..applied.regression.blocks import Block
 from ..applied.regression.model import SeriesRegression
@@ -52,7 +53,7 @@ def draw_components(fit: SeriesRegression, figure: Figure, response: str, band: 
     columns = min(panels, 2 if panels <= 6 else 3)
     rows = math.ceil(panels / columns)
     with mpl.rc_context(STYLE):
-        figure.set_size_inches(WIDTH, 0.6 + 2 * rows)
+        figure.set_size_inches(WIDTH, 0.6 + 2.3 * rows)
         figure.set_layout_engine("constrained")
         axes = [figure.add_subplot(rows, columns, 1 + place) for place in range(panels)]
         for ax, name in zip(axes, names, strict=False):
@@ -94,13 +95,17 @@ def _draw_component(ax: Axes, block: Block, table: "pd.DataFrame", rows: int) ->
 
 def _short(value: object) -> str:
     text = f"{float(f'{value:.4g}'):g}" if isinstance(value, float) else str(value)
-    return as_text(text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…")
+    return as_text(text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 5]}…{text[-4:]}")
+
+
+def _tick(value: float) -> str:
+    return EngFormatter(sep="")(value) if abs(value) >= 1000 else f"{value:g}"
 
 
 def _name_levels(ax: Axes, names: list[str]) -> None:
     """Of many levels, every second or third is named."""
     places = range(0, len(names), math.ceil(len(names) / MOST_NAMED_LEVELS))
-    slanted: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
+    slanted: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
     ax.set_xticks(places, names[:: places.step], **(slanted if sum(map(len, names)) + len(names) > 20 else {}))
     ax.set_xlim(-0.6, len(names) - 0.4)
 
@@ -142,4 +147,4 @@ def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
         ax.minorticks_off()
         ticks = np.array([float(f"{tick:.1g}") for tick in scale.from_unit(np.linspace(0.08, 0.92, 4))])
         if len(ticks := np.unique(ticks[(scale.lower <= ticks) & (ticks <= scale.upper)])) > 2:
-            ax.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
+            ax.set_xticks(ticks, [_tick(tick) for tick in ticks])

@@ -72,7 +72,7 @@ class Regression(Fit, SeriesRegression):
         """
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.regression_plot import draw_components, draw_regression
-        from ..exhibits.style import add_legend
+        from ..exhibits.style import STYLE, add_legend
 
         response = self.response if response == "y" else response
         if self.curve is None:
@@ -81,7 +81,8 @@ class Regression(Fit, SeriesRegression):
             import matplotlib.pyplot as plt  # only here, since it chooses a window system
 
             ax = draw_components(self, figure := plt.figure(), response, band and not self.why_no_band())
-            add_legend(figure)
+            with plt.rc_context(STYLE):
+                add_legend(figure)
             return ax
         with styled_axes(ax) as ax:
             label = self.curve.name if label == "x" else label

@@ -52,3 +52,11 @@ def test_regressions_of_format_1_predict_as_they_did_and_ask_for_a_refit(name, r
             copy.band()
     assert "needs a refit" in fit.summary()
     assert len(fit.plot().lines) == 2
+
+
+@pytest.mark.parametrize("name", ["curve", "table"])
+def test_regressions_of_format_2_keep_their_predictions_and_bands(name, root):
+    stored = root / "tests" / "formats" / "2"
+    expected = json.loads((stored / "regression_values.json").read_text())[name]
+    band = load_fit(stored / f"regression_{name}.json").band(expected["at"])
+    np.testing.assert_allclose(band[["estimate", "lower", "upper"]], expected["band"], atol=1e-7)
