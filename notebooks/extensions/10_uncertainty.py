@@ -310,7 +310,7 @@ show_comparison(same_ages, "health_counterfactual")
 # ## Bands for a regression
 #
 # The same three steps serve [notebook 09](09_regression.ipynb)'s curves: a rougher fit, its variance by (3), and the tube formula (2). There the rougher fit is the series itself, shrunk less.
-# Here is spending against age, and its slope. A slope is far harder to pin down than a level: the fall in childhood is plain on the left, and not on the right.
+# Here is spending against age, and its slope. A slope is far harder to pin down than a level: the fall in childhood is plain on the left, and barely shows on the right.
 
 # %%
 curve = estimate_regression(rand["age"], np.log1p(rand["spending"]), clusters=rand["person"])

@@ -106,14 +106,14 @@ def fit_on(
     values = _as_written(tally.values[is_atom], rows.numbers["x"].dtype)
     atoms = dict(zip(values.tolist(), (tally.mass[is_atom] / total).tolist(), strict=True))
     data = _data_summary(rows, tally, ties.tally if ties else None, decisions.scale)
-    if ties and "clusters" in rows.labels:  # they say which rows depend on one another, so nothing is guessed
-        ties = replace(ties, copies=1.0)
     clustering = clustering_of(rows, decisions.scale, tally[is_atom])
     if ties is None:
         uncertainty = uncertainty_of(None, tally[is_atom], decisions.scale, bounds, clustering)
         return kind(
             np.ones(1), method.basis, decisions.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
         )
+    # Clusters say which rows depend on one another, so with them no copies are guessed.
+    found, ties = ties, replace(ties, copies=1.0) if clustering else ties
     size, terms = int(ties.tally.rows.sum()), method.terms
     if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
         terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), decisions.terms_needed))))
@@ -121,7 +121,7 @@ def fit_on(
     estimates = noisier_estimates(_estimates_of(points, ties.tally, method.basis, terms), clustering)
     if method.rule is RULES["adaptive"]:
         estimates = replace(estimates, overdispersion=ties.roughness)
-    uncertainty = uncertainty_among_ties(ties, points, estimates, tally[is_atom], decisions.scale, bounds, clustering)
+    uncertainty = uncertainty_among_ties(found, points, estimates, tally[is_atom], decisions.scale, bounds, clustering)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
