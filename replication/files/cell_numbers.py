@@ -43,6 +43,11 @@ def parse_numbers(
     readings = [_read(text, mark) for mark, fit in fits.items() if _all(fit)]
     if not readings:
         row = pc.index(max(fits.values(), key=lambda fit: pc.sum(fit).as_py()), False).as_py()
+        if not any(pc.any(fit).as_py() for fit in fits.values()):
+            raise ValueError(
+                f"{describe(row)}, and no plain number at all. "
+                "Write dates as years or days, yes and no as 1 and 0, and amounts without their unit."
+            )
         if any(fit[row].as_py() for fit in fits.values()):
             raise ValueError(f"{describe(row)}, which is not a number with the others' decimal mark. Correct it.")
         raise ValueError(f"{describe(row)}, which is not a plain number. Correct such cells, or empty them.")

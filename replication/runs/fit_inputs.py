@@ -26,8 +26,8 @@ def read_inputs(options: argparse.Namespace) -> tuple[dict[str, Any], list[str]]
     names = [*options.column, *options.controls, *numbers.values(), *labels.values()]
     with naming(options.file):
         columns = _Columns(read_table(options.file, names, options.encoding, options.sheet), options)
-        is_plain = len(options.column) == 1 and options.column[0] not in options.categorical
-        data = {"x": columns.numbers(options.column[0]) if is_plain else columns.frame(options.column)}
+        x, *more = options.column
+        data = {"x": columns.frame(options.column) if more or x in options.categorical else columns.numbers(x)}
         data |= {argument: columns.numbers(name) for argument, name in numbers.items()}
         data |= {argument: columns.labels(name) for argument, name in labels.items()}
         if options.controls:
@@ -60,7 +60,12 @@ class _Columns:
         self.table, self.options = table, options
 
     def numbers(self, name: str) -> pd.Series:
-        values = self.table.numbers(name, self.options.decimal, self.options.keep_totals)
+        try:
+            values = self.table.numbers(name, self.options.decimal, self.options.keep_totals)
+        except ValueError as error:
+            if self.options.response is not None and name in (*self.options.column, *self.options.controls):
+                raise ValueError(f"{error} If the column holds categories, add --categorical {name!r}.") from None
+            raise
         if self.table.cells[name].type == "float32":  # so that --support 0.1 99.9 matches Stata's 99.9
             values = values.astype(np.float32)
         self._count_missing(name, ~np.isfinite(values))
@@ -80,10 +85,7 @@ class _Columns:
             count = len(labels.cat.categories)
             self.table.remarks.append(f"{name!r} was read as {count:,} {'category' if count == 1 else 'categories'}.")
             return labels
-        try:
-            return self.numbers(name)
-        except ValueError as error:
-            raise ValueError(f"{error} If the column holds categories, add --categorical {name!r}.") from None
+        return self.numbers(name)
 
     def _count_missing(self, name: str, is_missing: np.ndarray) -> None:
         if count := int(is_missing.sum()):

@@ -130,6 +130,8 @@ def test_what_was_set_aside_is_reported(fit_survey, survey, tmp_path):
         ("--column age --response wage --controls age", "'age' is named twice"),
         ("--column age --response wage --categorical firm", "--categorical 'firm' is not among"),
         ("--column age --response wage --controls grade", "add --categorical 'grade'"),
+        ("--column region --response wage", "add --categorical 'region'"),
+        ("--column age --response region", "no plain number at all"),
         ("--column age --support 60 20", "--support takes the lower end"),
         ("--column age --support 30 inf", "values of 'age' lie outside --support 30 inf"),
         ("--column age --by firm", "--by 'firm' must take from 2 to"),
