@@ -4,9 +4,11 @@ import sys
 from importlib import import_module
 
 PARTS = ["study", "power_sums", "scale", "density", "bands", "regression", "commands", "explore"]
+STUDIES = ["density_accuracy", "density_columns"]
+"""Of accuracy. They take minutes, so they run only when named."""
 
-if unknown := set(sys.argv[1:]) - set(PARTS):
-    sys.exit(f"No benchmark is called {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
+if unknown := set(sys.argv[1:]) - {*PARTS, *STUDIES}:
+    sys.exit(f"No benchmark is called {unknown.pop()!r}. Choose from: {', '.join(PARTS + STUDIES)}.")
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 for part in sys.argv[1:] or PARTS:
     import_module(f"benchmarks.{part}").main()

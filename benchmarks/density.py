@@ -1,6 +1,7 @@
 """A fit and its evaluation at 1,024 points, beside kernel estimators that choose their own bandwidth."""
 
 import warnings
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.stats import gaussian_kde
 
 from replication import estimate_density, get_target, project
 
+from .density_accuracy import getdist_pdf
 from .timing import extra_megabytes, milliseconds, print_table, seconds
 
 with warnings.catch_warnings(action="ignore"):
@@ -29,6 +31,7 @@ def ours(x: np.ndarray) -> np.ndarray:
 ESTIMATORS = {
     "**minimax-series**": ours,
     "kde-diffusion": lambda x: kde1d(x, POINTS),
+    "GetDist": lambda x: getdist_pdf(x, (None, None))(np.linspace(x.min(), x.max(), POINTS)),
     "KDEpy, ISJ": lambda x: FFTKDE(bw="ISJ").fit(x).evaluate(POINTS),
     "KDEpy, Silverman": lambda x: FFTKDE(bw="silverman").fit(x).evaluate(POINTS),
     "statsmodels": lambda x: sm.nonparametric.KDEUnivariate(x).fit(gridsize=POINTS),
@@ -36,7 +39,19 @@ ESTIMATORS = {
     "fastkde": lambda x: fastKDE.pdf(x, num_points=POINTS + 1),
     "SciPy": lambda x: gaussian_kde(x)(np.linspace(x.min(), x.max(), POINTS)),
 }
-LARGEST = {"SciPy": 10**5, "fastkde": 10**6}
+LARGEST = {"SciPy": 10**5, "fastkde": 10**6, "GetDist": 10**6}
+
+
+def diffusion_or_failure(x: np.ndarray) -> None:
+    """Its search for a bandwidth fails on some of these columns. The time that it took until then still counts."""
+    with suppress(ValueError), np.errstate(all="ignore"):
+        kde1d(x, POINTS)
+
+
+def lead_over_diffusion(x: np.ndarray) -> float:
+    return float(
+        np.median([seconds(partial(diffusion_or_failure, x), 1) / seconds(partial(ours, x), 1) for _ in range(5)])
+    )
 
 
 def main() -> None:
@@ -64,10 +79,11 @@ def main() -> None:
         "rounded": np.round(5 * x),
     }
     rows = (
-        [name, *times(ours, data), f"{extra_megabytes(partial(ours, data)):.0f}"]
+        [name, *times(ours, data), f"{lead_over_diffusion(data):.1f}", f"{extra_megabytes(partial(ours, data)):.0f}"]
         for name, data in ({"two normals": x} | columns).items()
     )
-    print_table("Our fit on other columns (ms)", ["", *header, "extra MB, on 80 MB"], rows)
+    more = ["times faster than kde-diffusion, at the largest n", "extra MB, on 80 MB"]
+    print_table("Our fit on other columns (ms)", ["", *header, *more], rows)
 
     fit, u = estimate_density(x[:100_000]), rng.random(10**6)
     methods = {

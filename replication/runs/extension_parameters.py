@@ -41,6 +41,7 @@ class ExtensionParameters(Settings):
     contest_sizes: list[int] = parameter([50, 200, 500, 5000, 50000], lambda value: sorted(set(parsing.sizes(value))))
     contest_replications: int = parameter(10, parsing.number)
     mixtures: int = parameter(10, parsing.number)
+    other_shapes: int = parameter(10, parsing.number)
     # 07_your_data
     file: str | None = parameter(None, lambda value: str(Path(parsing.text(value)).resolve()))
     column: str = parameter("meddol", lambda value: parsing.text(str(value)))
@@ -64,6 +65,7 @@ class ExtensionParameters(Settings):
             whole_number("Each of contest_sizes", size, 20, 10**8)
         for name in ("contest_replications", "mixtures", "rate_replications", "regression_replications"):
             whole_number(name, getattr(self, name), 2, 100_000)
+        whole_number("other_shapes", self.other_shapes, 0, 100_000)
         whole_number("largest_n", self.largest_n, 10**5, 10**10)
         whole_number("regression_size", self.regression_size, 200, 100_000)
         whole_number("band_size", self.band_size, 500, 200_000)

@@ -31,7 +31,7 @@ def contest(
                 rows["ISE", name, n, replication] = np.mean((fits - truth) ** 2, axis=1)
                 rows["Hellinger", name, n, replication] = np.mean((np.sqrt(fits.clip(0)) - np.sqrt(truth)) ** 2, axis=1)
     index = pd.MultiIndex.from_tuples(rows, names=["loss", "target", "n", "replication"])
-    return pd.DataFrame(list(rows.values()), index, list(estimators))
+    return pd.DataFrame(list(rows.values()), index, list(estimators)).sort_index()
 
 
 def ratios_to(losses: pd.DataFrame, rival: str) -> pd.DataFrame:

@@ -77,13 +77,13 @@ FRESH_FAMILIES: dict[str, tuple[float, float]] = {
 }
 
 
-def fresh_shapes(count: int, first: int = 1000) -> list[str]:
-    """The names of `count` random mixtures and as many members of ten families. None was used to choose a constant."""
+def fresh_shapes(mixtures: int, others: int, first: int = 1000) -> list[str]:
+    """The names of random mixtures, and of members of ten other families. None was used to choose a constant."""
     members = []
-    for seed in range(first, first + count):
+    for seed in range(first, first + others):
         family, shapes = list(FRESH_FAMILIES.items())[seed % len(FRESH_FAMILIES)]
         members.append(family.format(round(np.random.default_rng(seed).uniform(*shapes), 4)))
-    return [f"mixture(seed={seed})" for seed in range(first, first + count)] + members
+    return [f"mixture(seed={seed})" for seed in range(first, first + mixtures)] + members
 
 
 def _lognormal() -> Target:
