@@ -9,22 +9,25 @@
 # estimator beat the kernel estimators that people really use?**
 
 # %%
+import logging
+
+import getdist
 import numpy as np
 import pandas as pd
 from kde_diffusion import kde1d
 from scipy.special import softmax
-from scipy.stats import gmean, norm
+from scipy.stats import norm
 
-from replication import estimate_density, get_target, run_study, sample_estimates
-from replication.notebook import GUIDE, TRUTH, new_figure, rule_style, start_extension
-from replication.simulation.contest import contest
-from replication.simulation.testbed import TEST_BED
+from replication import estimate_density, get_target, run_study
+from replication.notebook import GUIDE, TRUTH, log_scale, new_figure, rule_style, start_extension
+from replication.simulation.contest import contest, pooled, ratios_to
+from replication.simulation.testbed import TEST_BED, fresh_shapes
 
 # %% tags=["parameters"]
 run, p = start_extension(
-    contest_sizes=[50, 200, 500, 5000, 50000],
-    contest_replications=10,
-    mixtures=10,  # random densities from outside the test bed
+    contest_sizes=[300, 3000, 30000],
+    contest_replications=3,
+    mixtures=10,  # fresh normal mixtures, and as many shapes from other families
     seed=20211213,
     out=None,  # a folder in which to save the figures and tables
 )
@@ -39,16 +42,19 @@ run, p = run.with_papermill()  # takes any values given on the command line
 # error from zero. The `oracle` rule knows which those are. At $J = 200$ the paper's λ asks for nearly *eight*. In between
 # are `moderate_deviation` and `bootstrap`, which bound the largest error with probability 0.95, and
 # `universal`, which gives each coefficient its own $\sqrt{2 \ln J}$ standard errors. `soft` is the LASSO without the refit.
-# Here is their MISE in the paper's own design.
+# Here is their MISE in the paper's own design. The table also has the paper's rival, `truncation`, which keeps the first
+# $\lfloor n^{1/4} \rfloor$ terms, and the infeasible `best_truncation`, which knows the best number to keep.
 
 # %%
-names = ["soft", "paper", "moderate_deviation", "bootstrap", "universal", "adaptive", "oracle"]
-summary = run_study(replications=200, rules=names, seed=p.seed).summary()
+names = ["truncation", "soft", "paper", "moderate_deviation", "bootstrap", "universal"]
+names += ["adaptive", "best_truncation", "oracle"]
+summary = run_study(replications=100, rules=names, seed=p.seed).summary()
 run.table(summary.pivot(index="rule", columns="n", values="mise").loc[names], "rules", digits=2)
 
 
 # %% [markdown]
-# The paper's rule has three to five times the error of `universal`. The rule called `adaptive` does better still.
+# The paper's rule has three to five times the error of `universal`. So in this design a truncation at the right
+# place beats it too. The rule called `adaptive` does better still, and needs no knowledge of the target.
 #
 # ## Deriving the adaptive rule
 #
@@ -121,21 +127,53 @@ run.table(mise, "plain_adaptive")
 #
 # It also adds power-law profiles and a slab of several widths. Like the version above, it ignores the correlation between coefficients.
 #
-# ## The contest
+# ## From the rule to the default fit
 #
-# The main rival is the diffusion estimator of Botev, Grotowski and Kroese (2010), from the package kde-diffusion.
-# We add a Gaussian kernel with Scott's bandwidth, reflected at the ends. Every estimator is told the support.
-# When the diffusion estimator's bandwidth search fails, we count the failure and give it Scott's estimate.
+# The rule `adaptive` minimises *squared* error, which hardly notices what happens where the density is small. But a user does.
+# A cosine series smooths equally everywhere, so it ripples in a thin tail, and the projection turns the troughs into zeros.
+#
+# So `estimate_density` does not stop at the rule. It also fits a **log spline**: it counts the rows in narrow bins, takes the
+# count $y_i$ as Poisson with mean $e^{\eta_i}$, and maximises
+#
+# $$\sum_i \left( y_i \eta_i - e^{\eta_i} \right) - \frac 1 2 \sum_i \kappa_i \left( \Delta^3 \eta_i \right)^2.$$
+#
+# That is positive by construction. It smooths more where rows are few, and a normal tail, whose logarithm is a parabola, costs it
+# nothing. The strengths $\kappa_i$ are chosen by marginal likelihood, as the profile was. The **default fit** is an average of the two,
+#
+# $$\hat f = w \cdot \text{series} + (1 - w) \cdot \text{log spline}.$$
+#
+# The weight $w$ is usually about 0.4. It rises towards 1 when the series has found a fast wave, and falls to 0 where rows are few.
+# On a logarithmic axis the difference is plain.
 
 # %%
-failures = []
+f, x = get_target("t(3, support=(-15, 15))"), np.linspace(0, 1, 2001)
+sample = f.sample(2000, p.seed)
+figure, ax = new_figure("x", "density")
+ax.semilogy(x, f.pdf(x), label="target", **TRUTH)
+for label, rule, color in [("rule adaptive", "adaptive", "C2"), ("default fit", None, "C0")]:
+    pdf = estimate_density(sample, support=(0, 1), rule=rule).pdf(x)
+    ax.semilogy(x, pdf, color=color, linewidth=1, label=label)
+    print(f"{label:<14} is zero on {np.mean(pdf == 0):.0%} of the support")
+ax.set_ylim(1e-4, 30)
+run.show(figure, "tails")
+
+# %% [markdown]
+# From here on, **`adaptive` is the study's rule, and "default fit" is the blend that is built on it.**
+#
+# ## The contest
+#
+# The strongest kernel estimator that we have found is that of the package GetDist, which corrects for bounds and for bias.
+# The diffusion estimator of Botev, Grotowski and Kroese (2010) is better known, so it runs too. Its bandwidth search sometimes
+# fails, and those samples are then left out of its score. Every estimator is told the support.
+
+# %%
+getdist.chains.print_load_details = False
+logging.disable(logging.WARNING)
 
 
-def scott(x):
-    h = x.std() * len(x) ** -0.2
-    estimates = sample_estimates(x, 1024)
-    damped = estimates.theta * np.exp(-((np.pi * np.arange(1024) * h) ** 2) / 2)
-    return estimates.basis.curve(damped)
+def getdist_kernel(x):
+    rows = getdist.MCSamples(samples=x, names=["x"], ranges={"x": (0, 1)}, sampler="uncorrelated")
+    return rows.get1DDensity("x").normalize().Prob
 
 
 def diffusion(x):
@@ -143,8 +181,7 @@ def diffusion(x):
         with np.errstate(all="ignore"):
             density, left_edges, _ = kde1d(x, 1024, limits=(0, 1))
     except ValueError:
-        failures.append(len(x))
-        return scott(x)
+        return None
     return lambda t: np.interp(t, left_edges + 0.5 / 1024, density)
 
 
@@ -152,93 +189,94 @@ def series(rule):
     return lambda x: estimate_density(x, support=(0, 1), rule=rule).pdf
 
 
-estimators = {"diffusion": diffusion, "Scott": scott}
-estimators |= {rule: series(rule) for rule in ["paper", "universal", "adaptive"]}
+estimators = {"GetDist": getdist_kernel, "diffusion": diffusion, "default fit": series(None)}
+estimators |= {rule: series(rule) for rule in ["adaptive", "paper"]}
 
 # %% [markdown]
-# The test bed has 23 densities: the 15 normal mixtures of Marron and Wand (1992), the paper's design, two *scattered* members of
-# the paper's class, and five shapes with edges, a jump or a long tail. We chose the adaptive prior while looking at
-# this bed, so we also draw random normal mixtures that played no part in that choice.
+# A fair contest needs densities that played no part in choosing our constants. These *fresh shapes* are random normal mixtures,
+# and members of ten families such as the skew normal and the log-logistic. We score the ISE, and the squared Hellinger distance
+# $\int (\sqrt{\hat f} - \sqrt f)^2$, which cares about thin tails too. Each entry is a mean loss divided by GetDist's, as a
+# geometric mean over shapes. **Below 1 is better than GetDist.**
+
+# %%
+design = p.contest_sizes, p.contest_replications, p.seed
+fresh_losses = contest(estimators, fresh_shapes(p.mixtures), *design)
+fresh = ratios_to(fresh_losses, "GetDist")
+run.table(pooled(fresh, ["loss", "n"]).round(2), "contest_by_size")
+
+# %% [markdown]
+# Next is the test bed, on which we *did* choose the constants. Its 23 densities are the 15 normal mixtures of Marron and
+# Wand (1992), the paper's design, two *scattered* members of the paper's class, and five shapes with edges, a jump or a long tail.
+# Here are both sets, with the sizes pooled.
+
+# %%
+bed_losses = contest(estimators, list(TEST_BED), *design)
+bed = ratios_to(bed_losses, "GetDist")
+headline = pd.concat({"fresh": pooled(fresh, "loss"), "bed": pooled(bed, "loss")}, names=["shapes"])
+run.table(headline.round(2), "contest_headline")
+
+losses = pd.concat([fresh_losses, bed_losses])
+run.save(losses, "contest")
+failed = losses.loc["ISE"].diffusion.isna()
+print(f"the diffusion estimator failed on {failed.sum()} of {len(failed)} samples")
+
+# %% [markdown]
+# The paper's rule loses to GetDist by a wide margin. `adaptive` is a little ahead in ISE on fresh shapes, but its ripples cost it
+# in Hellinger distance. The default fit is ahead in both.
 #
-# Each entry below is an MISE divided by the diffusion estimator's, as a geometric mean over densities. Below 1 is better.
+# The bed flatters us. Eight of its densities are symmetric about the middle of the support, which zeroes half of their
+# coefficients, and three have large coefficients far out, which is the very case that the paper is about.
+# **The fresh shapes are the guide to everyday data.** The figure shows the bed by density, at the largest $n$.
 
 # %%
-bed = list(TEST_BED)
-fresh = [f"mixture(seed={1000 + i})" for i in range(p.mixtures)]
-mise = contest(estimators, bed + fresh, p.contest_sizes, p.contest_replications, p.seed)
-ratios = mise.div(mise.diffusion, axis=0).drop(columns="diffusion")
-run.save(mise, "contest")
-
-groups = {"bed": bed, "bed, not scattered": [t for t in bed if "scattered" not in t]}
-groups["fresh mixtures"] = fresh
-by_size = {name: ratios.loc[group].groupby("n").agg(gmean) for name, group in groups.items()}
-run.table(pd.concat(by_size, names=["densities"]).round(2), "contest_by_size")
-print(f"the diffusion estimator failed on {len(failures)} of {len(mise) * p.contest_replications}")
-
-# %% [markdown]
-# The headline figures pool the sizes from 500 up.
-
-# %%
-large = ratios.query("n >= 500") if max(p.contest_sizes) >= 500 else ratios
-headline = pd.DataFrame({name: large.loc[group].agg(gmean) for name, group in groups.items()})
-headline["worst cell of the bed"] = large.loc[bed].max()
-run.table(headline.rename_axis("estimator").round(2), "contest_headline")
-
-# %% [markdown]
-# The figure has a row for each density, at the largest $n$. Points left of the line beat the diffusion estimator.
-
-# %%
-last = ratios.loc[bed].xs(max(p.contest_sizes), level="n").sort_values("adaptive")
-figure, ax = new_figure("MISE ÷ the diffusion estimator's", "", height=5)
-for rule in ["paper", "universal", "adaptive"]:
-    ax.plot(last[rule], last.index.str.replace("_", " "), linestyle="", **rule_style(rule))
+last = bed.loc["ISE"].xs(max(p.contest_sizes), level="n").sort_values("default fit")
+figure, ax = new_figure("MISE ÷ GetDist's", "", height=5)
+labels = last.index.str.replace("_", " ")
+for rule in ["paper", "adaptive"]:
+    ax.plot(last[rule], labels, linestyle="", **rule_style(rule))
+ax.plot(last["default fit"], labels, "s", color="C0", label="default fit")
 ax.axvline(1, **GUIDE)
-ax.set_xscale("log")
+log_scale(ax, "x")
 ax.grid(axis="y", linewidth=0.3)
 run.show(figure, "contest")
 
 # %% [markdown]
 # ## Where we lose
 #
-# These are the adaptive rule's worst cells, over all densities and sizes.
+# These are the default fit's worst cells in ISE, over all densities and sizes.
 
 # %%
-print(f"adaptive loses in {(ratios.adaptive > 1).sum()} of {len(ratios)} cells")
-run.table(ratios[["adaptive"]].nlargest(8, "adaptive").round(2), "losses")
+cells = pd.concat([fresh, bed]).loc["ISE", ["default fit"]]
+print(f"the default fit loses in {(cells['default fit'] > 1).sum()} of {len(cells)} cells")
+run.table(cells.nlargest(6, "default fit").round(1), "losses")
 
 # %% [markdown]
-# With few replications a single cell is noisy, above all at small $n$, so raise `contest_replications` before reading much into one.
-# The pattern is steadier. We gain little at $n = 50$, where there is hardly a profile to learn, and little on densities
-# with jumps or with features of very different widths, because a cosine series smooths equally everywhere.
-#
-# Two things flatter us on the bed. Eight of its densities are symmetric about the middle of the support, which zeroes half
-# of their coefficients. And on the scattered ones the diffusion estimator often fails or smooths everything
-# away. The fresh mixtures have neither feature, so **they are the fairer guide to everyday data**.
-# Here is one sample from a win, and one from a near draw.
+# With few replications a single cell is noisy, so raise `contest_replications` before reading much into one.
+# [The manual](../../docs/estimating.md) has a larger contest, and one on real columns. We gain least on small samples,
+# and on densities that are nearly straight. Here is one sample from each end of the figure above.
 
 # %%
-x = np.linspace(0, 1, 2000)
 figure, axes = new_figure("x", "density", rows=2, height=4.4)
-for ax, name in zip(axes, ["scattered_1", "smooth_comb"], strict=True):
+for ax, name in zip(axes, ["scattered_1", "linear"], strict=True):
     f = get_target(name)
     sample = f.sample(5000, p.seed)
     ax.plot(x, f.pdf(x), label="target", **TRUTH)
-    for label, color, line in [("adaptive", "C2", "-"), ("diffusion", "C1", "--")]:
+    for label, color, line in [("default fit", "C0", "-"), ("GetDist", "C1", "--")]:
         pdf = estimators[label](sample)
         ax.plot(x, pdf(x), line, color=color, linewidth=1, label=label)
-        print(f"{name:<12} {label:<10} ISE {f.ise(pdf):.4f}")
+        print(f"{name:<12} {label:<12} ISE {f.ise(pdf):.4f}")
     ax.set_title(f"{name.replace('_', ' ')}, n = 5,000")
 run.show(figure, "win_and_draw")
 
 # %% [markdown]
-# The paper's rule is therefore the one to replicate, and `adaptive` the one to use. It is the default of
-# `estimate_density`. We have no theorem for it; notebook 8 measures its rate.
+# The paper's rule is therefore the one to replicate, and the default fit the one to use. We have no theorem for the
+# default fit or for `adaptive`; [notebook 8](08_rates.ipynb) measures the rule's rate.
 #
 # ## Try changing this
 #
 # - Set `epsilon=1e-12` in `shrink`. Which of the four densities needed the slab?
 # - Add your favourite estimator to `estimators`: any function from a sample to a pdf will do.
-# - Change `1000` in `fresh`, to draw mixtures that nobody has seen.
+# - Pass `first=2000` to `fresh_shapes`, to draw shapes that nobody has seen.
 
 # %% [markdown]
 # [← The proof](../theory/C_the_proof.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Your own data →](07_your_data.ipynb)

@@ -10,7 +10,8 @@
 #
 # The default is yearly medical spending, in dollars, from the RAND Health Insurance Experiment. The data are in the public
 # domain. We take them from statsmodels, which has them from Cameron and Trivedi's *Microeconometrics* (2005).
-# **Each person appears in up to five years**, so the 20,190 rows are not independent.
+# **Each person appears in up to five years**, so the 20,190 rows are not independent,
+# and we pass the person's id as `clusters`.
 
 # %%
 import numpy as np
@@ -36,6 +37,7 @@ run, p = run.with_papermill()  # takes any values given on the command line
 
 x = read_columns(p.data_file, [p.column])[0]
 w = read_columns(p.data_file, [p.weights])[0] if p.weights else None
+people = read_columns(RAND_EXTRACT, ["zper"])[0] if p.file is None else None
 print(f"{len(x):,} rows of {p.column!r}, of which {np.isnan(x).sum():,} are missing")
 
 # %% [markdown]
@@ -44,8 +46,12 @@ print(f"{len(x):,} rows of {p.column!r}, of which {np.isnan(x).sum():,} are miss
 # There is no bandwidth or cutoff to choose. The summary reports each decision that was made for you.
 
 # %%
-fit = estimate_density(x, support=p.support, weights=w, nan_policy="omit")
+fit = estimate_density(x, support=p.support, weights=w, clusters=people, nan_policy="omit")
 print(fit.summary())
+
+# %% [markdown]
+# The curve is the density of the continuous part, inside its [95% band](10_uncertainty.ipynb). A stem is an atom, and is read on the
+# axis of probability. The grey bars count the rows where they are, so they are free to contradict the fit.
 
 # %%
 figure, ax = new_figure("", "", height=3.4)
@@ -53,18 +59,62 @@ fit.plot(ax, label=p.column)
 run.show(figure, "your_density")
 
 # %% [markdown]
-# ## What it did
+# ## Repeated values
 #
-# Three steps come before the series. Each is skipped if the data do not call for it.
+# A continuous variable never repeats, and real columns do all the time. A series would chase each repeat with a spike, so we
+# count the values exactly, and ask what each repeat *means*. There are four answers.
 #
-# 1. **Atoms.** A value that is repeated far more than its neighbours is a mass point, like the 22% of RAND rows with no spending.
-#    A series would ring around it, so it is taken out and kept in `fit.atoms`. Then `cdf` jumps there, and `pdf` is the continuous part.
-# 2. **Heaps.** Runs of repeated values are rounding. Each is spread smoothly over the stretch that it stands for.
-# 3. **Scale.** The rest is mapped onto $[0, 1]$ by some $u(x)$, and the series estimates the density $g$ of $u$.
-#    Then $f(x) = g(u(x)) \, u'(x)$. The map is a straight line, unless the data crowd into a small part
-#    of their range. In that case it is an asinh, which is linear in the crowd and logarithmic in the tails.
+# 1. **An atom** is a value with a probability of its own, like the 22% of RAND rows with no spending. Any value with over a tenth
+#    of the rows is one, since smoothing it would move the cdf by over 0.05. So is a value that towers alone, or piles up at an end as a
+#    top code does. If such heavy values lie side by side, as in a small count, the whole column is **discrete**.
+# 2. **Rounding** leaves evenly spaced repeats, such as ages. Each is spread halfway to its neighbours.
+# 3. **A heap** is a favourite among its neighbours, like 40 among 39 and 41. Only its *excess* is spread, halfway to the next
+#    favourites. Every other row stays where it is, and keeps its detail. If the heaps are irregular, the fit smooths more.
+# 4. **Copies** are repeats at uneven places: a resample, or a person who appears twice. They stay put, and count as one
+#    heavier draw. With $c$ copies of each draw, the variances are $c$ times as large, and the fit is that much calmer.
 #
-# The next figure is the problem as the series sees it. For medical spending, the spike beside a very long tail has become a broad hump.
+# Here is one sample of a normal, recorded in each of those ways.
+
+# %%
+rng = np.random.default_rng(p.seed)
+z = rng.normal(40, 8, 5000)
+recorded = {
+    "top code at 52": np.minimum(z, 52),
+    "rounded to 5": 5 * np.round(z / 5),
+    "rounded to 1": np.round(z),
+    "a fifth rounded to 5": np.where(rng.random(len(z)) < 0.2, 5 * np.round(z / 5), z),
+    "resampled": rng.choice(z, len(z)),
+    "as drawn": z,
+}
+fits = {name: estimate_density(column) for name, column in recorded.items()}
+decisions = [(len(f.atoms), f.ties.spread, f.ties.copies) for f in fits.values()]
+table = pd.DataFrame(decisions, list(fits), ["atoms", "share spread", "copies"])
+run.table(table.rename_axis("recorded").round(2), "ties")
+
+# %%
+figure, axes = new_figure("", "", rows=3, columns=2, height=5.6)
+for ax, (name, f) in zip(axes, fits.items(), strict=True):
+    f.plot(ax, label=name, band=False)
+run.show(figure, "ties")
+
+# %% [markdown]
+# No rule can tell rounding to 5 from a scale that has only those answers. If you know better, say so: `rounding=5` makes that
+# column smooth, `rounding=0` spreads nothing, and `atoms=[...]` names the atoms.
+
+# %%
+told = estimate_density(recorded["rounded to 5"], rounding=5)
+print(f"{len(told.atoms)} atoms, and a share {told.cdf(42.5):.2f} below 42.5")
+print(f"before rounding that share was {np.mean(z < 42.5):.2f}")
+
+# %% [markdown]
+# ## The scale
+#
+# What is not in an atom is mapped onto $[0, 1]$ by some $u(x)$, and [the default fit](06_rules_and_kernels.ipynb#From-the-rule-to-the-default-fit)
+# estimates the density $g$ of $u$. Then $f(x) = g(u(x)) \, u'(x)$. The map is a straight line, unless the data crowd into a small part
+# of their range. In that case it is an asinh, which is linear in the crowd and logarithmic in the tails.
+#
+# The next figure is your column as the series sees it. For medical spending, the spike beside a very long tail has become a broad hump.
+# A discrete column leaves it empty.
 
 # %%
 usable = np.isfinite(x) & (True if w is None else w > 0)
@@ -95,12 +145,13 @@ run.table(quantiles, "your_quantiles", digits=4)
 print(f"mean: sample {np.average(values, weights=mass):.4g}, fit {fit.mean():.4g}")
 
 # %% [markdown]
-# A sterner check is to fit one random half of the rows, and apply its `cdf` to the other half. Below is the gap between that
+# A sterner check is to fit one random half of the rows, and apply its `cdf` to the other half. A person's rows go to the same half. Below is the gap between that
 # and the held-out half's own distribution function. For independent, unrounded rows it should mostly stay within the
-# dashed lines, which are the two-sample Kolmogorov–Smirnov bounds at 5%. Heaps show as teeth.
+# dashed lines, which are the two-sample Kolmogorov–Smirnov bounds at 5%. Clustered rows stray further, and heaps show as teeth.
 
 # %%
-half = np.random.default_rng(p.seed).permutation(len(values)) % 2 == 0
+ids = np.arange(len(values)) if people is None else people[usable]
+half = np.isin(ids, rng.permutation(np.unique(ids))[::2])
 trained = estimate_density(values[half], support=p.support, weights=mass[half])
 
 held_out, place = np.unique(values[~half], return_inverse=True)
@@ -118,12 +169,11 @@ print(f"largest gap {np.abs(gap).max():.4f}, bound {bound:.4f}")
 # ## A bounded variable
 #
 # Whatever the parameters, this last example uses RAND's general health index, `ghindx`, which runs from 0 to 100. Passing
-# `support` keeps all the mass inside. The index was measured once, at enrolment, so later years only repeat it. The estimator
-# takes rows to be independent, and repeats make it trust the data too much. So we keep each person's first year.
+# `support` keeps all the mass inside. The index was measured once, at enrolment, so later years only repeat it, and `clusters` says so.
 
 # %%
-health, year = read_columns(RAND_EXTRACT, ["ghindx", "year"])
-bounded = estimate_density(health[year == 1], support=(0, 100), nan_policy="omit")
+health, person = read_columns(RAND_EXTRACT, ["ghindx", "zper"])
+bounded = estimate_density(health, support=(0, 100), clusters=person, nan_policy="omit")
 print(bounded.summary())
 
 figure, ax = new_figure("", "", height=2.8)
@@ -138,8 +188,8 @@ run.show(figure, "bounded_density")
 #
 # ## Try changing this
 #
-# - Set `column = "ghindx"`, which uses all five years, and compare with the last figure.
-# - Pass `rule="paper", support=(0, 40000)` for medical spending. That turns all three steps off, and shows why they are there.
+# - Set `column="xage"`. Then drop `clusters`, and see what happens to the band.
+# - Pass `rule="paper", support=(0, 40000)` for medical spending. That turns off the atoms and the scale, and shows why they are there.
 # - Simulate from the fit with `fit.rvs(1000, random_state=1)`, and refit. How much of the shape survives?
 
 # %% [markdown]

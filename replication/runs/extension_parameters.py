@@ -38,8 +38,8 @@ def _end(value: Any) -> float | None:
 class ExtensionParameters(Settings):
     seed: int = parameter(SEED, parsing.number)
     # 06_rules_and_kernels
-    contest_sizes: list[int] = parameter([50, 200, 500, 5000, 50000], lambda value: sorted(set(parsing.sizes(value))))
-    contest_replications: int = parameter(10, parsing.number)
+    contest_sizes: list[int] = parameter([300, 3000, 30000], lambda value: sorted(set(parsing.sizes(value))))
+    contest_replications: int = parameter(3, parsing.number)
     mixtures: int = parameter(10, parsing.number)
     other_shapes: int = parameter(10, parsing.number)
     # 07_your_data
