@@ -168,12 +168,14 @@ run.show(figure, "tails")
 
 # %%
 getdist.chains.print_load_details = False
-logging.disable(logging.WARNING)
 
 
 def getdist_kernel(x):
     rows = getdist.MCSamples(samples=x, names=["x"], ranges={"x": (0, 1)}, sampler="uncorrelated")
-    return rows.get1DDensity("x").normalize().Prob
+    logging.disable(logging.WARNING)  # it remarks on the bandwidth of many a sample
+    density = rows.get1DDensity("x").normalize()
+    logging.disable(logging.NOTSET)
+    return density.Prob
 
 
 def diffusion(x):
