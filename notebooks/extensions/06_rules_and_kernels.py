@@ -27,7 +27,8 @@ from replication.simulation.testbed import TEST_BED, fresh_shapes
 run, p = start_extension(
     contest_sizes=[300, 3000, 30000],
     contest_replications=3,
-    mixtures=10,  # fresh normal mixtures, and as many shapes from other families
+    mixtures=10,  # fresh normal mixtures
+    other_shapes=10,  # fresh shapes from other families
     seed=20211213,
     out=None,  # a folder in which to save the figures and tables
 )
@@ -202,7 +203,7 @@ estimators |= {rule: series(rule) for rule in ["adaptive", "paper"]}
 
 # %%
 design = p.contest_sizes, p.contest_replications, p.seed
-fresh_losses = contest(estimators, fresh_shapes(p.mixtures), *design)
+fresh_losses = contest(estimators, fresh_shapes(p.mixtures, p.other_shapes), *design)
 fresh = ratios_to(fresh_losses, "GetDist")
 run.table(pooled(fresh, ["loss", "n"]).round(2), "contest_by_size")
 
