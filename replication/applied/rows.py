@@ -76,9 +76,9 @@ class Rows:
         """About PILOT_SIZE values of a column as it was given, without a pass over it."""
         return self.numbers[name][_one_per_stride(self.size, max(1.0, self.size / PILOT_SIZE))].astype(float)
 
-    def pilot(self, name: str, share_left: float = 1.0) -> Pilot | None:
-        """None if the steps remove every row. `share_left` guesses the share that they let through."""
-        picks = _one_per_stride(min(CHUNK, self.size), max(1.0, self.size * share_left / PILOT_SIZE))
+    def pilot(self, name: str) -> Pilot | None:
+        """None if the steps remove every row."""
+        picks = _one_per_stride(min(CHUNK, self.size), max(1.0, self.size / PILOT_SIZE))
 
         def survey(chunk: Chunk) -> tuple[float, float, int, Array, Array | None]:
             x, picked = chunk[name], picks[: picks.searchsorted(len(chunk[name]))]
