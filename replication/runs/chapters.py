@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
@@ -17,11 +16,12 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from .formulas import mathml
+
 EXERCISES = re.compile(r"^## (Exercises|Try changing this).*", re.M)
 
 CHECK = '<span class="checked">f</span>'
 """Fonts set the caron of f̌ on the letter's own hook, where it vanishes, so the style sheet draws it."""
-CHECK_IN_MATHS = '<mtext><span class="checked slanted">𝑓</span></mtext>'
 
 
 def title(notebook: NotebookNode) -> str:
@@ -68,6 +68,7 @@ def _prose(source: str, name: str) -> str:
             token.attrs["id"] = _anchor(name, words)
         _relink(following.children or [], name)
     page = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    page = re.sub(r"</math></span>([.,;:?)]+)", r"</math>\1</span>", page)  # or a stop may begin the next line
     return page.replace("<table>", '<div class="scrolls"><table>').replace("</table>", "</table></div>")
 
 
@@ -91,16 +92,8 @@ def _relink(tokens: list[Token], name: str) -> None:
             closing.type, closing.content = "text", f" ({str(file).lstrip('./')})"
 
 
-def _mathml(latex: str, options: dict[str, Any]) -> str:
-    # The converter knows these by other names.
-    latex = re.sub(r"\\tag\{(.*?)\}", r"\\qquad \\text{(\1)}", latex).replace("{aligned}", "{align*}")
-    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
-    mathml = re.sub(r"<mover[^>]*>(<mrow>)?<mi>f</mi>(</mrow>)?<mo[^>]*>&#x002C7;</mo></mover>", CHECK_IN_MATHS, mathml)
-    # A browser sets wide spaces around bars and slashes, and TeX none.
-    mathml = re.sub(r"<mo([^>]*)>(&#x0007C;|&#x02016;|&#x0002F;)</mo>", r'<mo\1 lspace="0" rspace="0">\2</mo>', mathml)
-    # TeX sets a thin space around an operator's name, and the converter leaves it out.
-    operator = r"<mi>(ln|log|exp|cos|sin)</mi>(?!<mn>|<mrow>|<mo)"
-    return re.sub(operator, r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)
+def _formula(latex: str, options: dict[str, Any]) -> str:
+    return mathml(latex, options["display_mode"])
 
 
 def _folds_only(renderer: Any, tokens: list[Token], place: int, *_: Any) -> str:
@@ -119,6 +112,6 @@ def _fence(renderer: Any, tokens: list[Token], place: int, *_: Any) -> str:
     )
 
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, renderer=_mathml)
+_MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, renderer=_formula)
 for _kind, _rule in {"html_block": _folds_only, "html_inline": _folds_only, "text": _text, "fence": _fence}.items():
     _MARKDOWN.add_render_rule(_kind, _rule)

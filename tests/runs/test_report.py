@@ -96,6 +96,17 @@ def test_the_check_of_the_truncated_series_is_drawn_large(tab):
     assert tab.eval_on_selector(".checked", "e => parseFloat(getComputedStyle(e, '::before').width)") > 3
 
 
+def test_the_two_bars_of_a_norm_are_one_height(tab):
+    heights = tab.locator("mo:text-is('‖')").evaluate_all("all => all.map(e => e.getBoundingClientRect().height)")
+    assert heights
+    assert heights[::2] == pytest.approx(heights[1::2])
+
+
+def test_no_line_begins_with_the_stop_after_a_formula(tab):
+    after = tab.eval_on_selector_all(".math.inline", "all => all.map(e => e.nextSibling?.textContent[0])")
+    assert not {".", ",", "?"} & set(after)
+
+
 def test_nothing_is_cut_off_on_a_laptop(tab):
     assert sized(tab, LAPTOP).eval_on_selector_all("html, .scrolls, .math.block", TOO_WIDE) == []
 
