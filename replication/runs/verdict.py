@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..exhibits.tables import formatted
+from ..simulation.design import Design
 from ..simulation.published import LEAST_REPLICATIONS, compare_with_published
 from ..simulation.study import Study
 
@@ -18,6 +19,8 @@ class Verdict:
     """None if no published value was compared."""
     winners: Sequence[str] = ()
     table: pd.DataFrame | None = None
+    design: str = ""
+    """What was simulated, if it is not the paper's study."""
 
     def __str__(self) -> str:
         table = "" if self.table is None else self.table.to_string(index=False)
@@ -34,13 +37,18 @@ def judge(study: Study) -> Verdict:
             if few
             else "This design is not the paper's"
         )
-        return Verdict(f"{reason}, so no published value is compared.", None, winners(study), summary)
+        headline = f"{reason}, so no published value is compared."
+        return Verdict(headline, None, winners(study), summary, _described(study.design))
     matched = int((comparison.verdict == "replicated").sum())
     headline = f"{matched} of {len(comparison)} published values are matched within Monte Carlo error."
     table = formatted(comparison, digits=4)
     if len(summary) > len(comparison):
         table = summary.merge(table[["rule", "n", "cutoff", "published", "verdict"]], how="left").fillna("")
     return Verdict(headline, matched == len(comparison), winners(study), table)
+
+
+def _described(design: Design) -> str:
+    return f"Target: {design.target.name}. Basis: {design.basis.name}. Replications: {design.replications:,}."
 
 
 def winners(study: Study) -> list[str]:

@@ -13,7 +13,7 @@ from replication.runs.extension_parameters import BookParameters
 from replication.runs.report import MAIN_FIGURE, write_report
 from replication.runs.verdict import judge
 
-LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 800}
 TOO_WIDE = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent.slice(0, 80))"
 
 
@@ -62,6 +62,12 @@ def test_a_link_to_a_notebook_that_was_not_run_says_how_to_get_it(tmp_path):
     path = report(tmp_path, contents.chosen(contents.notebooks(), ["03"]))
     assert not dead_links(path)
     assert re.search(r'id="02_sampler".*make replicate ONLY=02', path.read_text(encoding="utf-8"))
+
+
+def test_a_what_if_says_first_what_it_simulated(tmp_path):
+    write_report(tmp_path, judge(run_study("claw", 100, 5, 8, "haar")), BookParameters())
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.index("Target: claw. Basis: haar. Replications: 5.") < page.index('class="verdict')
 
 
 def test_every_set_of_exercises_says_how_to_rerun(book):
@@ -120,7 +126,7 @@ def test_the_first_screen_has_the_winner_above_the_main_figure(size, tab):
 
 def test_on_a_phone_the_page_and_the_verdict_table_fit_and_the_rest_scrolls(tab):
     assert sized(tab, PHONE).eval_on_selector_all("html, .scrolls:has(#verdict-table)", TOO_WIDE) == []
-    assert tab.locator("#verdict-table th:visible").all_inner_texts()[-4:] == ["published", "ours", "se", "verdict"]
+    assert tab.locator("#verdict-table th:visible").all_inner_texts()[-3:] == ["published", "ours", "verdict"]
     wide = tab.locator("[id='05_mise_study'] .scrolls:has(th:text-is('q95'))").first
     assert wide.evaluate("e => { e.scrollLeft = 50; return e.scrollLeft }") == 50
 
