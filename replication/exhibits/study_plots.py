@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ..simulation.study import Study
-from .study_tables import cutoff_ratios, first_rule
-from .style import BLACK, GUIDE, PALE, PALETTE, as_text, log_scale, new_figure, rule_style
+from .study_tables import ROUNDING, cutoff_ratios, first_rule
+from .style import BLACK, GUIDE, PALE, PALETTE, as_text, log_scale, new_figure, rule_style, rule_styles
 
 MOST_PANELS = 8
 MOST_LABELS = 10
+LABEL_HEIGHT = 0.045
+"""As a share of the axis. A value that would be printed on top of another is left to the table."""
 _BESIDE: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8}
 
 
@@ -42,25 +45,25 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
     ranks = summary.groupby(["rule", "n"]).cumcount()
     places = _spread_out(sorted(set(ranks)))
     labelled = len(summary) <= MOST_LABELS
+    styles = rule_styles(list(summary.rule.unique()))
     figure, axes = _panels("sample size n", "MISE", len(places), 2.4 if swept else 3.8, sharey=True)
     for ax, place in zip(axes, places, strict=False):
         panel = summary[ranks == place]
-        for order, (rule, rows) in enumerate(panel.groupby("rule", sort=False)):
-            style = rule_style(str(rule), order)
+        for rule, rows in panel.groupby("rule", sort=False):
+            style = styles[str(rule)]
             ax.fill_between(rows.n, rows.q05, rows.q95, color=style["color"], alpha=0.15, linewidth=0)
             ax.errorbar(rows.n, rows.mise, 2 * rows.se.fillna(0), capsize=3, **style)
-            for row in rows.itertuples() if labelled else ():
-                ax.annotate(f"{row.mise:#.3g}", (row.n, row.mise), (7, 6), color=style["color"], **_BESIDE)
         marks = published.merge(panel[["rule", "n", "cutoff"]])
         if len(marks):
             ring = {"color": BLACK, "fillstyle": "none", "markersize": 10, "mew": 0.7}
             ax.plot(marks.n, marks.published, "o", label="published (in brackets)", **ring)
         for row in marks.itertuples() if labelled else ():
             ax.annotate(f"({row.published:.4f})", (row.n, row.published), (-5, -13), ha="right", **_BESIDE)
-        if summary.mise.max() > 20 * summary.mise.min() > 0:
+        wide = summary.n.max() > 10 * summary.n.min()
+        if summary.mise.min() > ROUNDING and (wide or summary.mise.max() > 20 * summary.mise.min()):
             log_scale(ax, "y")
-        if summary.n.max() > 10 * summary.n.min():
-            ax.set(xscale="log", yscale="log")
+        if wide:
+            ax.set(xscale="log")
         elif summary.n.nunique() <= 6:
             ax.set_xticks(sorted(set(summary.n)), [f"{n:,}" for n in sorted(set(summary.n))])
             ax.xaxis.set_minor_locator(NullLocator())
@@ -69,7 +72,20 @@ def mise_against_n(summary: pd.DataFrame, published: pd.DataFrame) -> Figure:
             ax.set_title("J = " + ", ".join(f"{cutoff:,}" for cutoff in sorted(set(panel.cutoff))[:4]))
     if axes[0].get_yscale() == "linear":
         axes[0].set_ylim(bottom=0)
+    for ax, place in zip(axes, places if labelled else (), strict=False):
+        _print_values(ax, summary[ranks == place], styles)
     return figure
+
+
+def _print_values(ax: Axes, panel: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> None:
+    bottom, top = (scale := ax.yaxis.get_transform()).transform(ax.get_ylim())
+    for _, rows in panel.sort_values("mise").groupby("n"):
+        last = -math.inf
+        for rule, n, mise in zip(rows.rule, rows.n, rows.mise, strict=True):
+            if (height := scale.transform([mise])[0] / (top - bottom)) > last + LABEL_HEIGHT:
+                text = f"{mise:#.3g}" if mise > ROUNDING else "0"
+                ax.annotate(text, (n, mise), (7, 6), color=styles[rule]["color"], **_BESIDE)
+                last = height
 
 
 def cutoffs_against_rule(studies: dict[str, Study]) -> Figure:
@@ -79,7 +95,7 @@ def cutoffs_against_rule(studies: dict[str, Study]) -> Figure:
     for ax, (title, study) in zip(np.atleast_1d(axes), studies.items(), strict=True):
         cutoffs, ratios = cutoff_ratios(study)
         log_scale(ax, "xy")
-        by_size = dict(zip(study.design.cutoffs, ratios, strict=True))
+        by_size = dict(zip(study.design.cutoffs, np.where(ratios > 0, ratios, np.nan), strict=True))
         for n in _spread_out(list(by_size), 4):
             colour = colours.setdefault(n, PALETTE[len(colours) % len(PALETTE)])
             default = min(math.isqrt(math.isqrt(n)), len(cutoffs)) - 1

@@ -12,6 +12,8 @@ from ..simulation.study import Study
 
 MOST_CUTOFFS = 2000
 """`cutoff_ratios` looks no further, however long the study's series is."""
+ROUNDING = 1e-14
+"""A rule can be exact on a flat target. A MISE below this is zero but for rounding."""
 
 
 def first_rule(study: Study) -> list[Any]:
@@ -52,8 +54,7 @@ def cutoff_ratios(study: Study) -> tuple[np.ndarray, Array]:
     rows = first_rule(study)
     exact = np.array([[truth.linear_mise(row.n, m) for m in cutoffs.tolist()] for row in rows])
     simulated = np.array([[row.mise] for row in rows])
-    # A rule can be exact on a flat target, and a ratio of rounding errors means nothing.
-    return cutoffs, exact / np.where(simulated > 1e-14, simulated, np.nan)
+    return cutoffs, np.where(exact > ROUNDING, exact, 0) / np.where(simulated > ROUNDING, simulated, np.nan)
 
 
 def as_ranges(numbers: np.ndarray) -> str:

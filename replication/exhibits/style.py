@@ -1,6 +1,7 @@
 """One style for every figure: Okabe and Ito's colour-blind safe palette, at the width of a journal page."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +46,27 @@ _RULES = {
     "soft": ("soft", GREY, "P"),
     "keep_all": ("keep all", GREY, "*"),
 }
+_SPARE_COLORS = (ORANGE, PURPLE, GREEN, SKY, GREY, BLACK, BLUE, VERMILION)
 
 
-def rule_style(name: str, place: int = 0) -> dict[str, Any]:
-    """A rule has the same label, colour and marker in every figure. `place` tells users' own rules apart."""
-    label, color, marker = _RULES.get(
-        name, (as_text(name.replace("_", " ")), (ORANGE, PURPLE, SKY, GREY)[place % 4], "hpXd"[place % 4])
-    )
-    return {"label": label, "color": color, "marker": marker}
+def rule_style(name: str) -> dict[str, Any]:
+    """A rule has the same label, colour and marker in every figure."""
+    return rule_styles([name])[name]
+
+
+def rule_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The styles of the rules that share a figure.
+
+    A rule with arguments looks like its plain form, if that colour is free. Any other takes the least used colour.
+    """
+    looks = {name: _RULES[name] for name in names if name in _RULES}
+    for place, name in enumerate(name for name in names if name not in _RULES):
+        used = [color for _, color, _ in looks.values()]
+        _, color, marker = _RULES.get(name.partition("(")[0], ("", "", "hpXd"[place % 4]))
+        if not color or color in used:
+            color = min(_SPARE_COLORS, key=used.count)
+        looks[name] = as_text(name.replace("_", " ")), color, marker
+    return {name: dict(zip(("label", "color", "marker"), looks[name], strict=True)) for name in names}
 
 
 def as_text(text: str) -> str:
