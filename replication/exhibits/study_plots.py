@@ -15,7 +15,7 @@ from .style import BLACK, GUIDE, PALE, PALETTE, as_text, log_scale, new_figure, 
 
 MOST_PANELS = 8
 MOST_LABELS = 10
-LABEL_HEIGHT = 0.045
+LABEL_HEIGHT = 0.055
 """As a share of the axis. A value that would be printed on top of another is left to the table."""
 _BESIDE: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8}
 
@@ -105,7 +105,7 @@ def cutoffs_against_rule(studies: dict[str, Study]) -> Figure:
             ax.fill_between(cutoffs, 1, where=wins, transform=height, color=PALE, alpha=0.6, label="wins at every n")
         ax.axhline(1, **GUIDE)
         ax.set_title(as_text(title))
-        ax.set_ylabel(f"MISE of m terms ÷ that of {rule_style(study.design.rules[0].name)['label']}")
+        ax.set_ylabel(f"MISE of m terms\n÷ that of {rule_style(study.design.rules[0].name)['label']}")
     return figure
 
 
