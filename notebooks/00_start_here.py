@@ -26,7 +26,7 @@
 #
 # **An estimator (§4).** Estimate many coefficients, and keep those larger than a threshold λ, which is chosen from
 # the data to exceed all of their errors. Then clip and lower the series until it is a density. The result, $f^\ast$,
-# is told none of $k$, $A$ and $C$. Its worst-case MISE is of order $(\ln^2 n / n)^r$, so it is minimax but for a
+# is told none of $k$, $A$ and $C$. Its worst-case MISE is at most of order $(\ln^2 n / n)^r$, so it is minimax but for a
 # logarithm.
 #
 # **A simulation (§5).** On a density with some large coefficients out of order, $f^\ast$ has a lower MISE than the
@@ -109,9 +109,12 @@
 # | $T$ | the kept terms (22) | `kept` |
 # | $\hat f^\ast$, our $f^\ast$ | the paper's estimator | the rule `"paper"` |
 # | $\check f$ | the comparison estimator (31) | the rule `"truncation"` |
-# | $\widehat{MISE}$ | the mean of the simulated errors (32) | `mise` in `study.summary()` |
+# | $\widehat{\mathrm{MISE}}$ | the mean of the simulated errors (32) | `mise` in `study.summary()` |
 # | $k$, $A$, $C$ | the constants of the class (6) | `k`, `A`, `C` |
 # | $\mathcal{E}_k$, $\Theta_k$, $\mathcal{A}_k$ | the box, the class and the set around it (6)–(8) | `in_E`, `in_Theta`, `in_A` in notebook A |
+# | $M_J$ | the greatest height of the first $J$ basis functions (Condition A) | `M` in notebook C |
+# | $\alpha_n$ | the chance that some error exceeds λ (Theorem 4.1) | `alpha_n` in notebook C |
+# | $(2k - 1) / (2k)$, our $r$ | the exponent of the minimax rate (17) | `r` |
 # | $M_2(\varepsilon, \mathcal{F})$, our $M(\varepsilon)$ | the metric entropy | between `entropy_below` and `entropy_above` |
 # | $p$ | the power in $J = n^p$ | `cutoff="n^0.5"`; a notebook's own `p` holds its parameters |
 #

@@ -31,9 +31,9 @@ run, p = start(
 
 # %%
 run, p = run.with_papermill()  # takes any values given on the command line
-f, Phi = p.design.target, p.design.basis
+f, basis = p.design.target, p.design.basis
 n, J = min(p.sample_sizes), p.example_cutoff
-print(f"target {f.name}, {Phi.name} basis, n = {n:,}, J = {J}")
+print(f"target {f.name}, {basis.name} basis, n = {n:,}, J = {J}")
 
 # %% [markdown]
 # ## A density is a list of numbers
@@ -49,12 +49,12 @@ print(f"target {f.name}, {Phi.name} basis, n = {n:,}, J = {J}")
 
 # %%
 x = (np.arange(4096) + 0.5) / 4096
-phi = Phi.evaluate(x, J)  # one row per point, one column per function
+phi = basis.evaluate(x, J)  # one row per point, one column per function
 on_the_grid = f.pdf(x) @ phi / len(x)
 
-truth = f.truth(Phi, J)
+truth = f.truth(basis, J)
 theta = truth.theta
-print("first coefficients:", theta[:15].round(3) + 0)
+print("first coefficients:", *theta[:15].round(3) + 0)
 print(f"largest gap between the two: {np.abs(on_the_grid - theta).max():.6f}")
 
 # %% [markdown]
@@ -81,7 +81,7 @@ print("the library agrees:", np.allclose(design, get_target("paper").truth("cosi
 
 # %% [markdown]
 # They are shuffled on purpose, so that a series which stops early misses some large ones. The next figure shows the
-# target of the parameters, and what remains of it after 3 and after 11 terms.
+# target chosen at the top, which is this one by default, and its series cut off after 3 and after 11 terms.
 
 # %%
 figure, ax = new_figure("x", "density")
@@ -176,7 +176,7 @@ run.show(under_the_envelope(theta, A, k), "coefficients")
 # %%
 print(f"mass {theta[0]:.6f}, least value on the grid {f.pdf(x).min():.4f}")
 
-further = f.truth(Phi, 4 * J)
+further = f.truth(basis, 4 * J)
 for name, near, far in zip("AC", (A, C), class_constants(further.theta, k, further.tail), strict=True):
     verdict = "stays put" if far < 1.1 * near + 0.01 else "grows"
     print(f"{name} {verdict}: {near:,.2f} over {J} terms, and {far:,.2f} over {4 * J}")
@@ -228,8 +228,8 @@ for name, near, far in zip("AC", (A, C), class_constants(further.theta, k, furth
 # <details>
 # <summary>Solution</summary>
 #
-# A jump makes cosine coefficients fall like $1/j$, so $A$ grows at $k = 2$ and both constants stay put at $k = 1$. In the Haar basis only two
-# coefficients at each level are nonzero, and $A$ stays put even at $k = 2$. But they sit ever further out, and $C$ grows sixteenfold
+# A jump makes cosine coefficients fall like $1/j$, so $A$ grows at $k = 2$ and both constants stay put at $k = 1$. In the Haar basis only the
+# wavelets that straddle a jump count, one at each fine level, and $A$ stays put even at $k = 2$. But they sit ever further out, and $C$ grows sixteenfold
 # when $J$ grows fourfold. Sparsity belongs to a density *and* a basis, and [the tail condition bites](theory/A_entropy.ipynb#The-tail-condition-bites).
 #
 # ```python

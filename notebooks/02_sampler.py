@@ -41,7 +41,7 @@ print(f"target {f.name}")
 #
 # $$F(x) = x + \sum_{j \ge 2} \theta_j \frac{\sqrt 2 \sin(\pi (j - 1) x)}{\pi (j - 1)}.$$
 #
-# The paper's design has 15 terms. Here is the formula for it, beside the library's.
+# The paper's design stops at $j = 15$. Here is the formula for it, beside the library's.
 
 # %%
 design = get_target("paper")

@@ -33,9 +33,9 @@ run, p = start(
 
 # %%
 run, p = run.with_papermill()  # takes any values given on the command line
-f, series = p.design.target, p.design.basis
+f, basis = p.design.target, p.design.basis
 n, J = p.example_size, p.example_cutoff
-print(f"worked example: target {f.name}, {series.name} basis, n = {n:,}, J = {J}")
+print(f"worked example: target {f.name}, {basis.name} basis, n = {n:,}, J = {J}")
 
 # %% [markdown]
 # ## Many means at once
@@ -48,10 +48,10 @@ print(f"worked example: target {f.name}, {series.name} basis, n = {n:,}, J = {J}
 
 # %%
 X = f.sample(n, p.seed)
-phi = series.evaluate(X, J)
+phi = basis.evaluate(X, J)
 theta_hat, v_hat = phi.mean(axis=0), phi.var(axis=0)
 
-theta = f.truth(series, J).theta
+theta = f.truth(basis, J).theta
 misses = np.abs(theta_hat - theta) > 1.96 * np.sqrt(v_hat / n) + 1e-12
 thin = np.count_nonzero(phi, axis=0) < 30
 print(f"{misses.sum()} of {J - 1} estimates are more than 1.96 standard errors off")
@@ -142,7 +142,7 @@ for terms in [1, 200, 1_000_000]:
 # A fixed $\alpha$ is enough to say that the error is small *with high probability*. The MISE is an
 # *expectation*, so it also counts the samples in which the bar fails. In those the proof can only bound the error
 # crudely, by something that grows with $J$. Their probability $\alpha_n$ must therefore vanish like a
-# high power of $n$ (Condition A(iv)).
+# power of $n$ (Condition A(iv)).
 #
 # A normal tail at $z$ is about $e^{-z^2/2}$. At $z = \sqrt{2 \ln J}$ that is $1/J$, and the union bound
 # uses it all up. Multiply $z$ by $\sqrt{\ln J}$, and the tail is $e^{-\ln^2 J} = J^{-\ln J}$. When $J = n^p$, this falls faster than
@@ -150,8 +150,8 @@ for terms in [1, 200, 1_000_000]:
 # Theorem 4.1 gets $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ for all large $n$. It also needs basis functions that are not too tall:
 # $\max \phi_j^2 \le n / \ln n$ ([Condition A](theory/C_the_proof.ipynb#Condition-A)(iii)). Cosines always qualify, while Legendre polynomials need $p < 1$.
 #
-# The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is the $\ln^2 n$ by which Theorem 4.2 falls short of the
-# minimax rate of Theorem 3.2. A later notebook follows [both proofs step by step](theory/C_the_proof.ipynb#Theorem-4.1-step-by-step).
+# The price is that $\lambda^2$ is of order $\ln^2 n / n$. That is why Theorem 4.2 has $\ln^2 n / n$ where the
+# minimax rate of Theorem 3.2 has $1/n$. A later notebook follows [both proofs step by step](theory/C_the_proof.ipynb#Theorem-4.1-step-by-step).
 #
 # ## The threshold factor by factor
 #
@@ -176,7 +176,7 @@ print(f"= λ                     {lam:.5f}  ({margin * quantile:.3f} standard er
 
 # %%
 theta_tilde = np.append(1, hard(theta_hat[1:], lam))
-fit = estimate_density(X, support=(0, 1), basis=series, rule="paper", cutoff=J)
+fit = estimate_density(X, support=(0, 1), basis=basis, rule="paper", cutoff=J)
 
 assert abs(fit.threshold - lam) < 1e-9
 assert np.abs(fit.coefficients - theta_tilde).max() < 1e-9
@@ -187,7 +187,7 @@ print("kept: j =", *np.flatnonzero(kept) + 1)
 # ## What is kept, and what is dropped
 #
 # Each dot is the size of one sample coefficient, and each ring is a true coefficient larger than one standard
-# error, labelled with its $j$. A ring well below the dashed line is a term that is worth its variance, and is dropped all the same.
+# error. The largest are labelled with their $j$. A ring well below the dashed line is a term that is worth its variance, and is dropped all the same.
 
 # %%
 figure, ax = new_figure("", "", height=3.4)
@@ -285,7 +285,7 @@ run.show(figure, "coverage")
 # <summary>Solution</summary>
 #
 # λ is 7.886 standard errors, and a cosine's variance is near 1, so $\lambda > 1$ once $n$ is below about $7.886^2 = 62$. The largest of 200 sample variances is somewhat
-# above 1, which makes it about 75. Even $\theta_1 = 1$ would then be dropped. That is why §4.1 always keeps the constant, and the estimate is the uniform density.
+# above 1, which makes it about 75. Even $\theta_1 = 1$ would then fail the test. But §4.1 always keeps the constant, so the estimate is the uniform density.
 #
 # ```python
 # small = run_study("paper", [60, 95], 200, rules="paper").summary()

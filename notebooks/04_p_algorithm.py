@@ -123,7 +123,7 @@ print(f"shift for the series (1, 1.2, 0.9): {project([1, 1.2, 0.9]).shift:.9f}")
 #
 # $$\int (\tilde f - f)^2 \ge \int (f^\ast - f)^2 + \int (f^\ast - \tilde f)^2.$$
 #
-# The integrated squared error (ISE) falls *in every sample*, so any rate proved for $\tilde f$ holds for $f^\ast$. That is the last step in the
+# The integrated squared error (ISE) cannot rise *in any sample*, so any rate proved for $\tilde f$ holds for $f^\ast$. That is the last step in the
 # proof that $f^\ast$ is nearly minimax ([Theorem 4.2](theory/C_the_proof.ipynb#Theorem-4.2-step-by-step)).
 # We check it on 200 small samples, keeping all of 12 terms so that most go negative. No point may lie above the line at 1.
 
@@ -148,7 +148,7 @@ run.show(figure, "projection_never_hurts")
 # ## One run of the whole estimator
 #
 # We now have all three steps: estimate $J$ coefficients, threshold them at λ, and project. Back on the target
-# of the parameters, we draw one sample and compare $f^\ast$ with its rival, *truncation*. That is the plain
+# chosen at the top, we draw one sample and compare $f^\ast$ with its rival, *truncation*. That is the plain
 # series of equation (31): the first $\lfloor n^{1/4} \rfloor$ terms, also projected. The paper writes it $\check f$, said "f-check". The accent is easy
 # to miss, so we use the words.
 

@@ -111,7 +111,7 @@ run.table(summary, "mise")
 #
 # ## Why the errors clump
 #
-# Here is the distribution of the ISE for the first rule, at its first cutoff.
+# Here is the distribution of the ISE for the first rule, at its first cutoff. If the number of terms kept takes only a few values, each has a colour.
 
 # %%
 run.show(ise_histograms(study), "sim_ISE")
@@ -180,13 +180,14 @@ else:
 #
 # The rival needs a cutoff. Remark 5.1 chooses $n^{1/4}$, the right *order* for coefficients that fall like $j^{-2}$. An order leaves the
 # constant open, and the study takes it to be 1. For coefficients $A j^{-2}$ the best is $(A^2 n)^{1/4}$ (exercise 1), and
-# the design has $A = 2$. Equation (19) tells us what that would change, with no further simulation.
+# the design has $A = 2$. Equation (19) tells us what that would change, with no further simulation. The table has the MISE of our study's
+# first rule, and then each cutoff with its exact MISE.
 
 # %%
 truth = p.design.target.truth(p.design.basis, 500)
 rows = []
 for result in first_rule(study):
-    row = {"n": result.n, result.rule: result.mise}
+    row = {"n": result.n, f"MISE of {result.rule}": result.mise}
     for name, constant in [("n^(1/4)", 1), ("(4n)^(1/4)", 4)]:
         m = int((constant * result.n) ** 0.25 + 1e-9)
         row |= {name: m, f"MISE at {name}": truth.linear_mise(result.n, m)}
@@ -197,7 +198,7 @@ run.table(rows, "best_constant")
 # In the paper's design the ranking reverses at all four sizes. Is that one lucky cutoff? The figure tries them all. It divides the exact MISE of
 # the first $m$ terms by the simulated MISE of our study's first rule, $f^\ast$ by default, so truncation wins below the dashed line. Dots mark $\lfloor n^{1/4} \rfloor$.
 #
-# The right panel does the same for $f^\ast$ on another member of the class, whose thirty coefficients $\pm 1.2 / r^2$ are scattered at random over all 200 places.
+# The right panel does the same for $f^\ast$ on another member of the class, whose thirty coefficients $\pm 1.2 / 2^2, \pm 1.2 / 3^2, \dots$ are scattered at random over all 200 places.
 
 # %%
 scattered = run_study("random(reach=199)", replications=100, rules="paper", seed=p.seed)
@@ -207,7 +208,8 @@ run.show(cutoffs_against_rule(studies), "every_cutoff")
 for title, one in studies.items():
     cutoffs, ratios = cutoff_ratios(one)
     winners = cutoffs[ratios.max(axis=0) < 1]
-    print(f"{title}: cutoffs that win at every n: {as_ranges(winners)}")
+    rule = one.design.rules[0].name
+    print(f"{title}: cutoffs that beat rule {rule!r} at every n: {as_ranges(winners)}")
     print("  the best cutoff's ratio at each n:", ratios.min(axis=1).round(2))
 
 # %% [markdown]
@@ -240,10 +242,12 @@ for title, one in studies.items():
 # That is the minimax rate of Theorem 3.2 at $k = 2$, and Corollary 4.1 says that $f^\ast$ attains it up to a logarithm. With $A = 2$ the cutoff is $1.41\, n^{1/4}$.
 #
 # ```python
-# m = np.arange(1, 1000)
-# mise = m / 1e8 + np.cumsum((2 / np.arange(2, 10**5) ** 2)[::-1] ** 2)[::-1][: len(m)]
-# assert abs(m[mise.argmin()] - (4 * 1e8) ** 0.25) < 1
-# assert np.isclose(mise.min(), 4 / 3 * np.sqrt(2) * 1e8**-0.75, rtol=0.01)
+# from scipy.special import zeta  # zeta(4, m + 1) is the sum of j^-4 past m
+#
+# A, n, m = 2, 1e8, np.arange(1, 1000)
+# mise = m / n + A**2 * zeta(4, m + 1)
+# assert abs(m[mise.argmin()] - (A**2 * n) ** 0.25) < 1
+# assert np.isclose(mise.min(), 4 / 3 * np.sqrt(A) * n**-0.75, rtol=0.01)
 #
 # rivals = ["paper", "truncation(c=1.41)"]
 # assert all(run_study(replications=200, rules=rivals).compare(*rivals).better == rivals[1])

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Explore
 #
-# [← The Monte Carlo study](05_mise_study.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Entropy →](theory/A_entropy.ipynb)
+# [← The Monte Carlo study](05_mise_study.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [How large is the class? →](theory/A_entropy.ipynb)
 #
 # *Beside the paper: §4.1 and §4.2 (equations 21–23 and 28). Scaling λ is our experiment; at 1 this is the paper's estimator.*
 #
@@ -89,11 +89,11 @@ print(f"truncation: {truncation:.4f}")
 #
 # - **Lower λ in the paper's design.** The rings come in one by one, and the MISE falls. Then the line reaches the cloud of noise, and the fit grows whiskers.
 #   The paper's λ is well clear of the cloud, because [its proof](theory/C_the_proof.ipynb) needs the bar almost never to fail.
-# - **Raise $n$.** The cloud and the threshold sink together, like $1 / \sqrt n$, and the rings stay where they are.
+# - **Raise $n$.** The cloud and the threshold sink together, like $1 / \sqrt n$, and the true coefficients stay where they are.
 # - **Choose `scattered_1`, and shorten $J$.** Its largest wave is at $j = 119$. No threshold can keep what the series does not reach.
 # - **Choose `beta_2_5`.** Its coefficients come in their natural order, so there is little to search for. Truncation beats the paper's λ, and it takes a lower one to win.
 #
 # Each of these is one density. The paper's theorems are about the worst density in a class, and the next three notebooks are about them.
 
 # %% [markdown]
-# [← The Monte Carlo study](05_mise_study.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Entropy →](theory/A_entropy.ipynb)
+# [← The Monte Carlo study](05_mise_study.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [How large is the class? →](theory/A_entropy.ipynb)

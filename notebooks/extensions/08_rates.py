@@ -20,7 +20,14 @@ import numpy as np
 import pandas as pd
 
 from replication import get_target, run_study
-from replication.notebook import GUIDE, VERMILION, new_figure, rule_style, start_extension
+from replication.notebook import (
+    GUIDE,
+    VERMILION,
+    log_scale,
+    new_figure,
+    rule_style,
+    start_extension,
+)
 from replication.simulation.minimax import linear_risk
 from replication.simulation.rates import class_constants, log_log_slope, polynomial_decay
 
@@ -42,7 +49,7 @@ sizes = np.geomspace(1000, p.largest_n, 9).round().astype(int)
 # ## Densities in the class
 #
 # We take $\theta_j = \pm A j^{-k}$, which sits exactly on the envelope, in natural order and shuffled. The shuffle
-# stays within blocks, so that no coefficient moves more than eightfold. $A$ makes the largest 0.36 in size for every
+# stays within blocks, so that no coefficient moves more than eightfold. $A$ makes the largest after the constant 0.36 in size for every
 # $k$. The signs are random, since [a pattern in them can be exploited](../theory/B_minimax.ipynb#Exercises).
 #
 # We cut the series far out. The table gives the constants of Definition 2.1, and the squared norm that was cut off.
@@ -119,6 +126,7 @@ for ax, (k, order) in zip(axes, panels, strict=True):
     for rule in shown:
         ax.loglog(mise[k, order][rule] / R[k], linewidth=1, markersize=3, **rule_style(rule))
     ax.axhline(1, **GUIDE)
+    log_scale(ax, "y")
     ax.set_title(f"k = {k}, {order}")
 run.show(figure, "rates_over_R")
 
@@ -194,7 +202,7 @@ run.table(ends.pivot(index=["rule", "k"], columns="n", values="terms").round(), 
 # ## A more hostile density
 #
 # The author's notebook remarks that its density could be made harder still. Here is such a density: the same kind of
-# sizes, $\pm 1.2 / r^2$ for $r = 2, \dots, 31$, but at random places among the first 2,000 terms. It is in the class
+# sizes, $\pm 1.2 / i^2$ for $i = 2, \dots, 31$, but at random places among the first 2,000 terms. It is in the class
 # with $k = 2$, for an enormous $C$.
 #
 # We add a Gaussian kernel estimator, reflected at the ends. In the cosine basis it multiplies each coefficient by a
@@ -236,6 +244,6 @@ run.show(figure, "hostile")
 # - Set `largest_n=1e9`, and wait some minutes. Do the slopes move towards $r$?
 # - Set `cutoff_power=0.8`. The longer series raises λ, and should leave the slopes alone.
 # - Set `cutoff_power=0.15`, which is below $1 / (2k)$ for all three $k$. Now even the oracle misses the rate.
-# - Raise `reach` to 4,000. The best kernel gets worse. Does the paper's rule notice?
+# - Raise `reach` to 4,000 in the code of the last section. The best kernel gets worse. Does the paper's rule notice?
 #
 # [← Your own data](07_your_data.ipynb) · [The paper](https://arxiv.org/abs/2508.09278) · [Regression →](09_regression.ipynb)

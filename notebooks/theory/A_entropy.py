@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, zeta
 
-from replication import get_basis, get_target
+from replication import get_target
 from replication.notebook import BLUE, GREY, GUIDE, PALE, VERMILION, new_figure, start
 from replication.simulation.entropy import entropy_above, entropy_below
 from replication.simulation.rates import class_constants
@@ -83,19 +83,18 @@ print("areas:", *(f"{area * inside.sum():.2f}" for inside in (box, sparse, outer
 
 # %%
 figure, ax = new_figure(r"$\theta_2$", r"$\theta_3$", height=3.3)
-for inside, color, name in [
-    (outer, PALE, r"$\mathcal{A}_k$: the tail condition"),
-    (sparse, VERMILION, r"$\Theta_k$: the class"),
-    (box, BLUE, r"$\mathcal{E}_k$: the box"),
-]:
-    ax.contourf(x, y, inside, [0.5, 1.5], colors=[color])
-    ax.fill([], [], color=color, label=name)
+ax.contourf(x, y, box, [0.5, 1.5], colors=[BLUE], zorder=2)
+ax.contour(x, y, sparse, [0.5], colors=[VERMILION], linewidths=2.5, zorder=3)
+ax.contourf(x, y, outer, [0.5, 1.5], colors=[PALE], zorder=1)
+ax.fill([], [], color=BLUE, label=r"$\mathcal{E}_k$: the box")
+ax.fill([], [], fill=False, color=VERMILION, linewidth=2.5, label=r"$\Theta_k$: the class")
+ax.fill([], [], color=PALE, label=r"$\mathcal{A}_k$: the tail condition")
 ax.set_aspect("equal")
 run.show(figure, "sandwich")
 
 # %% [markdown]
-# The class is the box and a second one, in which $\theta_2$ and $\theta_3$ have traded ranks, cut short by the tail
-# condition. A cross is not convex. The two sets around it are, and the proof of Theorem 3.2 relies on that.
+# The class is the outlined cross: the box and a second one, in which $\theta_2$ and $\theta_3$ have traded ranks, cut
+# short by the tail condition. A cross is not convex. The two sets around it are, and the proof of Theorem 3.2 relies on that.
 #
 # ## The tail condition bites
 #
@@ -206,7 +205,7 @@ for epsilon in [1e-2, 1e-3, 1e-4]:
 
 
 # %% [markdown]
-# The entropy is a small multiple of the best $m$. At resolution $\varepsilon$ the class *has about $m$ dimensions*,
+# The bound is a small multiple of the best $m$. At resolution $\varepsilon$ the class *has about $m$ dimensions*,
 # and each holds a few distinct values.
 #
 # How many dimensions? Everything past the first $m$ coefficients has squared norm at most $C m^{1 - 2k}$. That is
@@ -290,9 +289,9 @@ run.table(pd.DataFrame(rows, columns=columns), "entropy_slopes", digits=2)
 #
 # Fix $\theta_1 = 1$, which needs $A \ge 1$, and let $|\theta_j| \le a j^{-k}$ for the rest. No cosine exceeds
 # $\sqrt 2$, so every such series is at least $1 - \sqrt 2 \, a \sum_{j \ge 2} j^{-k}$. The sum is finite if $k > 1$,
-# and a small enough $a$ keeps this from going negative. Appendix A.3 does the like for any basis.
+# and a small enough $a$ keeps this from going negative. Appendix A.3 does the like for any bounded class.
 #
-# The table has that $a$, and the least value of the box's worst corner. Then comes its lower bound on the entropy,
+# The table has that $a$, and that least value. Then comes the lower bound on this box's entropy,
 # divided by $m = \varepsilon^{-2 / (2k - 1)}$, at three resolutions.
 
 # %%
@@ -300,7 +299,7 @@ rows = []
 for smoothness in bands:
     a = min(A, 1 / (np.sqrt(2) * (zeta(smoothness) - 1)))
     sides = a * j[1:] ** -smoothness
-    lowest = get_basis("cosine").curve(np.append(1, -sides[:2000])).lowest()[1]  # the worst corner
+    lowest = round(1 - np.sqrt(2) * a * (zeta(smoothness) - 1), 9) + 0  # at x = 0, with every sign negative
     bounds = [entropy_below(m ** (0.5 - smoothness), sides) / m for m in (100, 1000, 10_000)]
     rows.append([smoothness, a, lowest, *bounds])
 columns = ["k", "a", "least value", "m = 100", "m = 1,000", "m = 10,000"]
@@ -313,9 +312,11 @@ run.table(pd.DataFrame(rows, columns=columns).round(2), "entropy_of_densities")
 # uses it to turn entropy into a rate.
 #
 # ## Exercises
+#
+# The solutions continue from the cells above.
 
 # %% [markdown]
-# **1. A derivation.** Find the constant in the lower bound. Use $V_m(1) / V_{m-1}(1) \approx \sqrt{2 \pi / m}$ to
+# **1. The constant in the bound (derivation).** Find the constant in the lower bound. Use $V_m(1) / V_{m-1}(1) \approx \sqrt{2 \pi / m}$ to
 # find the best $m$, and show that the bound there is about $(k - 1/2) \, m$.
 #
 # <details>
@@ -336,7 +337,7 @@ run.table(pd.DataFrame(rows, columns=columns).round(2), "entropy_of_densities")
 # </details>
 
 # %% [markdown]
-# **2.** In the Haar basis `steps` fails the tail condition at $k = 2$. What is the largest $k$ at which it is in the
+# **2. A class for the steps.** In the Haar basis `steps` fails the tail condition at $k = 2$. What is the largest $k$ at which it is in the
 # class?
 #
 # <details>
@@ -357,7 +358,7 @@ run.table(pd.DataFrame(rows, columns=columns).round(2), "entropy_of_densities")
 # </details>
 
 # %% [markdown]
-# **3.** A larger $C$ lets large coefficients sit further out. By what factor must $C$ grow to double the upper bound?
+# **3. The price of reordering.** A larger $C$ lets large coefficients sit further out. By what factor must $C$ grow to double the upper bound?
 #
 # <details>
 # <summary>Solution</summary>

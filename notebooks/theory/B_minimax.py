@@ -142,8 +142,8 @@ run.table(signs, "telling_signs_apart", digits=2)
 
 # %% [markdown]
 # Once a side is below a standard error, its sign is little better than a guess. That happens near
-# $j = (A^2 n)^{1 / (2k)}$. Each coefficient before that point costs about $1/n$, and all those after it cost about as
-# much again. The total is of order $n^{1 / (2k)} / n = n^{-r}$.
+# $j = (A^2 n)^{1 / (2k)}$. Each coefficient before that point costs about $1/n$, and all those after it together add
+# a sum of the same order. The total is of order $n^{1 / (2k)} / n = n^{-r}$.
 #
 # ## Where entropy meets information
 #
@@ -197,7 +197,11 @@ for size, (least, most) in zip(sizes, meets**2, strict=True):
 # [Notebook 9](../extensions/09_regression.ipynb) simulates the second, for which the basis must be orthonormal under
 # the regressor's distribution. The crossing gives the order of the risk, and is not a bound on it.
 #
-# One step needs care. The divergence is about $\varepsilon^2$ only for densities that are *bounded away from zero*.
+# Given $k$, the rate is easy to attain. By equation (19) and the tail condition, the first $m$ terms have a MISE of
+# at most $m \max f / n + C m^{1 - 2k}$ anywhere in the class, and $m = n^{1 / (2k)}$ makes that of order $n^{-r}$.
+# What the paper's estimator adds is that it need not be told $k$.
+#
+# One step of the entropy argument needs care. The divergence is about $\varepsilon^2$ only for densities that are *bounded away from zero*.
 # Take a density with heights $b$ and $2 - b$ on the two halves of the interval, and move both by
 # $\varepsilon = 0.01$.
 
@@ -207,8 +211,9 @@ for b in [1, 0.1, 0.001, 0]:
     print(f"b = {b:<5}  divergence / ε² = {divergence / 0.01**2:.1f}")
 
 # %% [markdown]
-# The class has members that touch zero, and it is not convex. So Appendix A.4 applies Yang and Barron's theorems to
-# the densities in the two convex sets of the sandwich.
+# With a larger $A$ than ours, the class has members that touch zero. Convexity is the way round: a convex set holds
+# $(f + 1) / 2$ along with $f$ and the uniform density, and that mixture is at least 1/2. The class is not convex, so
+# Appendix A.4 applies Yang and Barron's theorems to the densities in the two convex sets of the sandwich.
 #
 # ## A lower bound with a height
 #
@@ -258,8 +263,9 @@ print(f"R = {linear_risk(tau, n):.5f}")
 # ## How far each rule is above it
 #
 # Now the estimators. We draw 12 corners at random, and 20 samples from each, with $J = \sqrt n$. Besides the paper's
-# two rules there are three of ours, from [notebook 6](../extensions/06_rules_and_kernels.ipynb). `oracle` is no
-# estimator, since it is told which coefficients to keep.
+# two rules there are three from [notebook 6](../extensions/06_rules_and_kernels.ipynb). `universal` thresholds at
+# $\sqrt{2 \ln J}$ standard errors, without the extra $\sqrt{\ln J}$ of (28). Our `adaptive` shrinks each coefficient
+# under a prior that it fits to the data. `oracle` is no estimator, since it is told which coefficients to keep.
 
 # %%
 sizes = [10**3, 10**4, 10**5, 10**6]
@@ -298,6 +304,7 @@ run.show(figure, "above_the_bound")
 #   factor of 2.5 at every one of these $n$.
 # - **The paper's rule** is about 4 times $R$ at first, and 10 times at the end. That slow drift is the logarithm in
 #   "nearly minimax". [Notebook C](C_the_proof.ipynb#Where-the-logarithm-enters) traces it.
+# - **The universal threshold** does better, and stays under 3 times $R$. The paper's proof does not cover it.
 # - **Truncation** is close to $R$, and level with the oracle. Its cutoff $n^{1/4}$ happens to be exactly right for
 #   $k = 2$ and $A = 1$, and these corners are in their natural order.
 # - **Our adaptive rule** is as close, and is told neither $k$ nor $A$. That is a measurement on these corners. We
@@ -329,9 +336,11 @@ print(f"last slope, ellipsoid: {slopes.ellipsoid:.3f}, in theory {2 * k / (2 * k
 # as hard as a Sobolev class of smoothness $k - 1/2$.
 #
 # ## Exercises
+#
+# The solutions continue from the cells above.
 
 # %% [markdown]
-# **1. A derivation.** Replace the sum in $R$ by an integral, and show that $R \approx c \, A^{1/k} n^{-r}$. What is
+# **1. The height of the yardstick (derivation).** Replace the sum in $R$ by an integral, and show that $R \approx c \, A^{1/k} n^{-r}$. What is
 # $c$?
 #
 # <details>
@@ -351,7 +360,7 @@ print(f"last slope, ellipsoid: {slopes.ellipsoid:.3f}, in theory {2 * k / (2 * k
 # </details>
 
 # %% [markdown]
-# **2.** Run `adaptive` on the corner whose signs are all positive, at $n = 10^6$. Compare its MISE with the lower
+# **2. Below the lower bound.** Run `adaptive` on the corner whose signs are all positive, at $n = 10^6$. Compare its MISE with the lower
 # bound. Is the bound wrong?
 #
 # <details>
@@ -369,7 +378,7 @@ print(f"last slope, ellipsoid: {slopes.ellipsoid:.3f}, in theory {2 * k / (2 * k
 # </details>
 
 # %% [markdown]
-# **3.** Truncation at $n^{1/4}$ was nearly minimax above. Does it stay so at $k = 3$? Use equation (19), with every
+# **3. The wrong smoothness.** Truncation at $n^{1/4}$ was nearly minimax above. Does it stay so at $k = 3$? Use equation (19), with every
 # variance equal to 1.
 #
 # <details>

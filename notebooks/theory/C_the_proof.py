@@ -52,7 +52,7 @@ print(f"the density is at most {C_tilde:.2f}")
 # %% [markdown]
 # ## Condition A
 #
-# Both theorems assume it. $M_J$ is the greatest height of the first $J$ basis functions, and
+# Theorem 4.1 assumes its first three parts, and Theorem 4.2 all four. $M_J$ is the greatest height of the first $J$ basis functions, and
 # $\alpha_n = (Jn)^{-2} + 2 n^{-3}$ is the chance of failure in Theorem 4.1.
 #
 # | | It asks that | So that |
@@ -189,6 +189,7 @@ figure, ax = new_figure("z, in units of 1/√n", "chance that Z exceeds z", heig
 shares = np.arange(samples, 0, -1) / samples
 ax.semilogy(np.sqrt(n) * np.sort(Z), shares, label="simulated", **TRUTH)
 ax.plot(ceiling(n, J, x), np.exp(-x), color=BLUE, label="Talagrand's bound")
+ax.plot(ceiling(n, J, x[-1]), np.exp(-x[-1]), "o", color=BLUE, label="the ceiling")
 ax.axvline(np.sqrt(n) * lam.mean(), color=VERMILION, label="mean λ")
 ax.axvline(floor(J), color=VERMILION, linestyle=":", label="the floor under λ")
 run.show(figure, "talagrand")
@@ -196,7 +197,7 @@ run.show(figure, "talagrand")
 # %% [markdown]
 # At this $n$ the floor is far *below* the ceiling, so the proof says nothing yet, although λ never fails. But the
 # floor grows like $\ln n$, and the ceiling only like $\sqrt{\ln n}$. That is what the extra $\sqrt{\ln J}$ in (28) is
-# for. They cross at the theorem's $n^\ast$.
+# for. Where they cross is the theorem's $n^\ast$.
 
 # %%
 powers = np.arange(2, 300)
@@ -470,9 +471,11 @@ print("divided by the rate:", *(f"{ratio:.2f}" for ratio in ratios))
 # slopes can attain the [Sobolev rate](B_minimax.ipynb#The-Sobolev-rate-beside-it) $n^{-4/5}$ on them.
 #
 # ## Exercises
+#
+# The solutions continue from the cells above.
 
 # %% [markdown]
-# **1. A derivation.** Finish step 3. Treat $m$ as a real number, minimise $9 m h^2 + C m^{1 - 2k}$, and show that the
+# **1. The best split (derivation).** Finish step 3. Treat $m$ as a real number, minimise $9 m h^2 + C m^{1 - 2k}$, and show that the
 # minimum is a constant times $h^{2r}$.
 #
 # <details>
@@ -495,15 +498,15 @@ print("divided by the rate:", *(f"{ratio:.2f}" for ratio in ratios))
 # </details>
 
 # %% [markdown]
-# **2.** Can the series be too long? With cosines, $k = 2$ and the $\alpha_n$ of Theorem 4.1, find the values of $p$
+# **2. An upper limit.** Can the series be too long? With cosines, $k = 2$ and the $\alpha_n$ of Theorem 4.1, find the values of $p$
 # for which Condition A(iv) holds at large $n$.
 #
 # <details>
 # <summary>Solution</summary>
 #
 # For a long series $\alpha_n$ is about $2 n^{-3}$, so the left side is $2 n^{p - 5/2}$. It is below $n^{-3/4}$ if
-# $p \lt 7/4$. The paper notes that a larger $x$ in Talagrand's inequality gives a smaller $\alpha_n$, and that allows
-# any $p$.
+# $p \lt 7/4$. The paper notes that its proof can be adapted to other $\alpha_n$. Taking $x$ to be a larger multiple of
+# $\ln n$ in Talagrand's inequality does that, and allows a larger $p$.
 #
 # ```python
 # def fourth_holds(power, n=1e20):
@@ -517,7 +520,7 @@ print("divided by the rate:", *(f"{ratio:.2f}" for ratio in ratios))
 # </details>
 
 # %% [markdown]
-# **3.** The density `beta(3, 3)` is $30 x^2 (1 - x)^2$, which is flat at both ends. How fast do its cosine
+# **3. Flat ends.** The density `beta(3, 3)` is $30 x^2 (1 - x)^2$, which is flat at both ends. How fast do its cosine
 # coefficients fall?
 #
 # <details>
