@@ -115,7 +115,8 @@ for ax, k in zip(np.atleast_1d(axes), R, strict=True):
 run.show(figure, "rates")
 
 # %% [markdown]
-# The paper's rule follows the dotted line, and hardly notices the order. The other rules lie too close together for
+# With the default parameters, the paper's rule follows the dotted line, and hardly notices the order.
+# The other rules lie too close together for
 # these axes, so we divide each MISE by $R$. A level line then means the minimax rate.
 
 # %%
@@ -189,7 +190,8 @@ run.table(wins.assign(**{"out of": len(R) * len(sizes)}), "lower_than_paper")
 # ## It adapts without knowing k
 #
 # Nothing in the paper's rule mentions $k$, yet the number of terms that it keeps grows faster for a rougher density,
-# as $\lambda^{-1/k}$ says it should. Truncation at $n^{1/4}$ keeps the same number whatever the density.
+# as $\lambda^{-1/k}$ says it should, provided that $J$ leaves it room.
+# Truncation at $n^{1/4}$ keeps the same number whatever the density.
 
 # %%
 ends = results[
