@@ -73,6 +73,9 @@ class _Columns:
 
     def labels(self, name: str) -> pd.Series:
         labels = self.table.labels(name)
+        if labels.categories.astype(str).str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all():
+            # Nothing merges, and a saved fit then knows these categories in a table that pandas has read.
+            labels = labels.rename_categories(labels.categories.astype("int64"))
         self._count_missing(name, labels.isna())
         return pd.Series(labels, name=name)
 

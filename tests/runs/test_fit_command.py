@@ -93,6 +93,14 @@ def test_several_regressors(fit_survey, survey, tmp_path):
     np.testing.assert_allclose(load_fit(tmp_path / "out" / "fit.json").predict(survey), fit.predict(survey))
 
 
+def test_a_saved_fit_knows_categories_that_are_whole_numbers(fit_survey, survey, tmp_path):
+    coded = survey.assign(region=survey.region.map({"north": -1, "south": 9, "west": 10}))
+    coded.to_csv(tmp_path / "survey.csv")
+    fit_survey("--columns age region --categorical region --response wage")
+    fit = estimate_regression(survey[["age", "region"]], survey.wage)
+    np.testing.assert_allclose(load_fit(tmp_path / "out" / "fit.json").predict(coded), fit.predict(survey))
+
+
 def test_groups_are_compared(fit_survey, survey, tmp_path):
     _, tables = fit_survey("--column wage --by region")
     comparison = compare_densities(survey.wage, survey.region)
