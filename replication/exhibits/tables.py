@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,15 @@ from .latex import escaped
 ERROR_COLUMNS = ("se", "sd", "tolerance")
 """Two digits are all that these deserve."""
 
+YEARS = frozenset(range(1700, 2101))
+
 
 def formatted(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Every entry as text. A column of fractions shows `digits` significant digits of a typical value."""
     return _column_by_column(table, lambda column: _column_text(column, 2 if column.name in ERROR_COLUMNS else digits))
 
 
-def to_latex(table: pd.DataFrame, digits: int = 3) -> str:
+def to_latex(table: pd.DataFrame | pd.Series, digits: int = 3) -> str:
     r"""A `tabular` to \input into any document. It needs no package.
 
     >>> print(to_latex(pd.DataFrame({"rule": ["keep_all"], "mise": [0.012345]})))
@@ -33,7 +35,7 @@ def to_latex(table: pd.DataFrame, digits: int = 3) -> str:
     \hline
     \end{tabular}
     """
-    text = formatted(table, digits)
+    text = formatted(pd.DataFrame(table), digits)
     alignment = "".join(
         "l" if any(re.search(r"[^\d.,e+-]", entry) for entry in column) else "r" for _, column in text.items()
     )
@@ -55,23 +57,39 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _column_by_column(table: pd.DataFrame, convert: Callable[[pd.Series], "pd.Series | list[str]"]) -> pd.DataFrame:
-    """Columns go by position, since two may share a name. A named index, as pivoting leaves, is part of the table."""
-    named = any(name is not None for name in table.index.names)
-    flat = table.reset_index(drop=not named, allow_duplicates=True)
+    """Columns go by position, since two may share a name. An index is a column too, unless it only numbers the rows."""
+    names = table.index.names
+    labelled = any(name is not None for name in names) or not is_integer_dtype(table.index)
+    flat = table.reset_index(drop=not labelled, allow_duplicates=True, names=["" if n is None else n for n in names])
     converted = pd.DataFrame(dict(enumerate(convert(column) for _, column in flat.items())))
     return converted.set_axis([*map(_heading, flat.columns)], axis="columns")
 
 
+def _separator(values: Iterable[float]) -> str:
+    """Of thousands, unless the values could be years."""
+    return "" if all(value in YEARS for value in values) else ","
+
+
 def _heading(name: Any) -> str:
     return (
-        " ".join(map(str, name)).strip() if isinstance(name, tuple) else f"{name:,}" if is_number(name) else str(name)
+        " ".join(map(str, name)).strip()
+        if isinstance(name, tuple)
+        else f"{name:{_separator([name])}}"
+        if is_number(name)
+        else str(name)
     )
 
 
 def _column_text(column: pd.Series, digits: int) -> list[str]:
     """A missing value of any kind is left empty."""
     present = column.dropna()
-    style = "," if is_integer_dtype(column) else _float_style(present, digits) if is_float_dtype(column) else ""
+    style = (
+        f"{_separator(present)}d"
+        if is_integer_dtype(column)
+        else _float_style(present, digits)
+        if is_float_dtype(column)
+        else ""
+    )
     texts = (format(value, style) if style else str(value) for value in present)
     return [next(texts) if is_present else "" for is_present in column.notna()]
 
@@ -82,4 +100,4 @@ def _float_style(column: pd.Series, digits: int) -> str:
     decimals = max(digits - 1 - typical, digits - 2 - smallest, 0)
     while 0 < decimals <= 8 and all(round(size, decimals - 1) == size for size in sizes):
         decimals -= 1  # values that were rounded already gain no false zeros
-    return f".{digits - 1}e" if decimals > 8 else f",.{decimals}f"
+    return f".{digits - 1}e" if decimals > 8 else f"{_separator(column)}.{decimals}f"

@@ -29,3 +29,10 @@ def test_pdflatex_takes_mathematical_symbols_without_a_package(program, tmp_path
     (tmp_path / "a.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{to_latex(table)}\end{{document}}")
     subprocess.run([program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=True)
     assert "Missing character" not in (tmp_path / "a.log").read_text(errors="replace")
+
+
+def test_row_labels_and_years_stay_as_they_are():
+    table = pd.DataFrame({"year": [1959.0, 2009.0], 2020: [1959, 5000]}, ["const", "educ"])
+    assert "{} & {year} & {2020}" in to_latex(table)
+    assert "{const} & {1959} & {1,959}" in to_latex(table)
+    assert "{educ} & {2009}" in to_latex(table.year)
