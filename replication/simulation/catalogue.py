@@ -46,7 +46,9 @@ def get_target(target: TargetLike) -> Target:
         return series(target)
     if hasattr(target, "pdf") and hasattr(target, "cdf"):
         return from_distribution(target, getattr(getattr(target, "dist", target), "name", type(target).__name__))
-    raise ValueError(f"target must be a name, a list of coefficients or a continuous distribution, not {target!r}.")
+    raise ValueError(
+        f"target must be a name, a list of coefficients, or an object with the methods pdf and cdf, not {target!r}."
+    )
 
 
 @lru_cache(maxsize=64)

@@ -4,6 +4,7 @@ Results of different code must never mix. So saved blocks are trusted only under
 saved with, and after a spot check. Under any other, all are simulated again, and must come out the same.
 """
 
+import itertools
 import json
 import sqlite3
 import time
@@ -22,7 +23,7 @@ from .fingerprint import fingerprint
 FORMAT_VERSION = 2
 SECONDS_BETWEEN_COMMITS = 0.5
 SPOT_CHECK = 32
-"""Replications that are always redone. They notice most changes that no fingerprint sees, as in a database."""
+"""Replications at each n that are always redone. They notice most changes that no fingerprint can see."""
 
 Simulate = Callable[[list[Block]], Iterable[tuple[Block, Array]]]
 
@@ -55,9 +56,9 @@ class Checkpoint:
         if any(self.stored[name] != value for name, value in _names(self.design).items()):
             raise self._refusal("its target, basis, rules, sizes, cutoffs or seed differ")
         blocks = [Block(*key) for key in self.database.execute("SELECT n, start, stop FROM blocks ORDER BY n, start")]
-        spot = [block._replace(stop=min(block.stop, block.start + SPOT_CHECK)) for block in blocks[:1]]
-        for block, results in simulate(spot if self._same_code() else blocks):
-            saved = self._results(block if block in blocks else blocks[0])[:, :, : block.stop - block.start]
+        spots = _spot_check(blocks) if self._same_code() else {block: block for block in blocks}
+        for block, results in simulate(list(spots)):
+            saved = self._results(spots[block])[:, :, : block.stop - block.start]
             # Another processor may round differently.
             if not np.allclose(saved, results, rtol=1e-8, atol=1e-11, equal_nan=True):
                 raise self._refusal("a rule, the basis or the target has changed, and gives other results")
@@ -94,6 +95,18 @@ class Checkpoint:
         return OtherStudy(
             f"checkpoint {self.path} belongs to another study: {cause}. Name a new file, or delete that one."
         )
+
+
+def _spot_check(blocks: list[Block]) -> dict[Block, Block]:
+    """The first saved replications at each n, by the blocks that hold them. They come from an eighth of those."""
+    spots = {}
+    for _, group in itertools.groupby(blocks, lambda block: block.n):
+        saved = list(group)
+        end = saved[0].start + SPOT_CHECK
+        for block in saved[: 1 + len(saved) // 8]:
+            if block.start < end:
+                spots[block._replace(stop=min(block.stop, end))] = block
+    return spots
 
 
 def _names(design: Design) -> dict[str, object]:

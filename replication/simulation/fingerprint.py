@@ -5,6 +5,7 @@ It errs on one side only: equal code may get two digests, which costs a recomput
 
 import hashlib
 import io
+import os
 import pickle
 import sys
 import sysconfig
@@ -23,26 +24,40 @@ _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 def fingerprint(things: object, trial: Callable[[], object] | None = None) -> str:
-    """Of this package's source, of `things` with all that their code refers to, and of the files that `trial` opens."""
+    """Of this package's source, of `things` with all that their code refers to, and of their data files.
+
+    Those are the files that they name, and those that `trial` opens. Neither list would do alone: a path may be
+    put together while the code runs, and a compiled reader opens files without telling Python.
+    """
+    describer = _Describer(description := io.BytesIO())
     try:
-        _Describer(description := io.BytesIO()).dump(things)
+        describer.dump(things)
     except (pickle.PickleError, TypeError, ValueError, AttributeError, RecursionError):
         return uuid.uuid4().hex  # what cannot be described matches nothing
     digest = hashlib.sha256(SOURCE_DIGEST + description.getvalue())
-    for path in _files_opened_by(trial) if trial else ():
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in sorted(describer.texts | _opened_by(trial)) if trial else ():
+        if not path.startswith(_LIBRARIES) and os.access(path, os.R_OK) and Path(path).is_file():
+            with Path(path).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
 class _Describer(pickle.Pickler):
     """Pickle stores functions, classes and modules by name. This writes out what is in a user's, never to be loaded."""
 
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.texts: set[str] = set()
+
     def persistent_id(self, thing: Any) -> Any:
         """The order of a set, and which equal strings are one object, differ from one process to the next."""
         if type(thing) in (set, frozenset) and all(type(item) is str for item in thing):
             return sorted(thing)
-        return ascii(thing).encode() if type(thing) is str else None
+        if type(thing) is not str and not isinstance(thing, Path):
+            return None
+        if str(thing).isprintable():
+            self.texts.add(str(thing))
+        return ascii(thing).encode()
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):
@@ -55,8 +70,10 @@ class _Describer(pickle.Pickler):
             content = thing.__bases__, _members(thing)
         elif isinstance(thing, property):
             content = thing.fget
-        elif callable(thing) and hasattr(thing, "__wrapped__"):  # cached or compiled
-            content = thing.__wrapped__
+        elif (
+            not isinstance(thing, type) and callable(thing) and hasattr(thing, "__wrapped__")
+        ):  # cached, compiled or decorated
+            content = thing.__wrapped__, (type(thing), vars(thing)) if _has_users_class(thing) else ()
         else:
             return NotImplemented
         return list, (), content  # as state, which pickle writes last, so that a function may refer to itself
@@ -66,7 +83,8 @@ def _function_content(function: FunctionType) -> tuple[Any, ...]:
     code, enclosed = function.__code__, [cell.cell_contents for cell in function.__closure__ or ()]
     names = [] if code.co_filename.startswith(_LIBRARIES) else _names_in(code)
     used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    return code, function.__defaults__, function.__kwdefaults__, vars(function), enclosed, used
+    imported = [sys.modules[name] for name in names if name in sys.modules and _is_users(sys.modules[name])]
+    return code, function.__defaults__, function.__kwdefaults__, vars(function), enclosed, used, imported
 
 
 def _names_in(code: CodeType) -> list[str]:
@@ -84,14 +102,18 @@ def _is_users(module: ModuleType | None) -> bool:
     return not str(vars(module).get("__file__") or PACKAGE).startswith(_LIBRARIES)
 
 
-def _files_opened_by(trial: Callable[[], object]) -> list[Path]:
+def _has_users_class(thing: object) -> bool:
+    return _is_users(sys.modules.get(type(thing).__module__))
+
+
+def _opened_by(trial: Callable[[], object]) -> set[str]:
     _listen()
     token = _opened.set(paths := set[str]())
     try:
         trial()
     finally:
         _opened.reset(token)
-    return [Path(path) for path in sorted(paths) if not path.startswith(_LIBRARIES) and Path(path).is_file()]
+    return paths
 
 
 @cache

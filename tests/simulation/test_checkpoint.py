@@ -7,16 +7,18 @@ import subprocess
 import sys
 import threading
 import time
-from functools import cache
+from functools import cache, update_wrapper
 
 import numpy as np
 import oracles
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from replication import run_study
 from replication.series import rule_catalogue
-from replication.simulation import fingerprint
+from replication.simulation import checkpoint, fingerprint
 from replication.simulation.design import Design
 
 SMALL = {"sample_sizes": (300, 700), "replications": 140, "cutoff": 40}
@@ -71,11 +73,8 @@ def simulated(monkeypatch):
 
 
 def sigmas(read_k):
-    """A rule whose k counts only at the larger n, which no spot check reaches."""
-
     def rule(estimates):
-        k = read_k() if estimates.n > 500 else 3
-        return np.where(np.abs(estimates.theta) > k * estimates.standard_error, estimates.theta, 0)
+        return np.where(np.abs(estimates.theta) > read_k() * estimates.standard_error, estimates.theta, 0)
 
     return rule
 
@@ -113,22 +112,46 @@ def by_file(k, folder):
     return lambda: float((folder / "k.txt").read_text())
 
 
-@pytest.mark.parametrize("way", [by_closure, by_default, by_global, by_source, by_method, by_module, by_file])
-def test_a_changed_rule_is_refused_and_an_unchanged_one_resumes(way, tmp_path, simulated):
+def by_compiled_reader(k, folder):
+    parquet.write_table(pa.table({"k": [k]}), path := folder / "k.parquet")
+    return lambda: parquet.ParquetFile(path).read()["k"][0].as_py()
+
+
+def by_warm_cache(k, folder):
+    (path := folder / "k.txt").write_text(str(k))
+    (read_k := cache(lambda: float(path.read_text())))()
+    return read_k
+
+
+def by_decorator(k, _):
+    exec("class Times:\n    def __call__(self): return self.k * self.__wrapped__()", namespace := {"__name__": "mine"})
+    decorated = update_wrapper(namespace["Times"](), lambda: 1)
+    decorated.k = k
+    return decorated
+
+
+WAYS = [value for name, value in globals().items() if name.startswith("by_")]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_fingerprint_alone_refuses_a_changed_rule_and_resumes_an_unchanged_one(
+    way, tmp_path, simulated, monkeypatch
+):
     def study(k):
         simulated.clear()
         return run_study(**SMALL, rules=sigmas(way(k, tmp_path)), checkpoint=tmp_path / "a.sqlite").results
 
+    monkeypatch.setattr(checkpoint, "SPOT_CHECK", 0)
     first = study(3)
     with pytest.raises(ValueError, match="has changed"):
         study(3.2)
     pd.testing.assert_frame_equal(study(3), first, check_exact=True)
-    assert sum(simulated) < 40
+    assert sum(simulated) == 2  # the trial at each n
 
 
 def test_the_spot_check_sees_what_no_fingerprint_can(tmp_path, monkeypatch):
     def rule(estimates):
-        return estimates.theta * float(os.getenv("SHRINKAGE", "1"))
+        return estimates.theta * (float(os.getenv("SHRINKAGE", "1")) if estimates.n > 500 else 1)
 
     run_study(**SMALL, rules=rule, checkpoint=tmp_path / "a.sqlite")
     monkeypatch.setenv("SHRINKAGE", "0.999")
@@ -147,7 +170,7 @@ def test_a_rule_that_cannot_be_described_is_simulated_again(tmp_path, simulated)
 def test_after_an_upgrade_every_saved_block_is_checked(tmp_path, monkeypatch, simulated):
     run_study(**SMALL, checkpoint=tmp_path / "a.sqlite")
     monkeypatch.setattr(fingerprint, "SOURCE_DIGEST", b"a later release")
-    for expected in (280, 32):
+    for expected in (280, 64):
         simulated.clear()
         run_study(**SMALL | {"replications": 125}, checkpoint=tmp_path / "a.sqlite")
         assert sum(simulated) == expected
@@ -170,7 +193,7 @@ def test_a_stored_checkpoint_resumes(version, root, tmp_path, simulated):
     design = SMALL | {"replications": 250}
     resumed = run_study(**design, checkpoint=path).results
     # Each holds 125 replications at both sizes. Only version 1 has no fingerprint that an edit could outdate.
-    assert version != "1" or sum(simulated) == 32 + 250
+    assert version != "1" or sum(simulated) == 64 + 250
     pd.testing.assert_frame_equal(resumed, run_study(**design).results, rtol=1e-9, atol=1e-11)
 
 
