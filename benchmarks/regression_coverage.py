@@ -1,4 +1,4 @@
-"""How often the regression's 95% bands cover, and their width beside binsreg's. No constant was chosen on these."""
+"""How often the regression's 95% bands cover, and their width beside binsreg's."""
 
 import contextlib
 import io
@@ -60,6 +60,8 @@ CASES = {
     "0/1 response": Case(lambda x: 0.15 + 0.6 * two_humps(x), noise="binary"),
     "weights": Case(two_humps, weighted=True),
     "panel, four rows a unit": Case(two_humps, clusters=lambda size: size // 4),
+    "three waves, panel": Case(lambda x: np.cos(9 * x) / 2 + np.sin(16 * x) / 4, clusters=lambda size: size // 3),
+    "damped wave, fanning": Case(lambda x: np.exp(-2 * x) * np.sin(15 * x), (2, 2), "fanning"),
     "40 clusters, weights": Case(lambda x: np.cos(5 * x), weighted=True, clusters=lambda _: 40),
     "100 clusters, x fixed in each": Case(lambda x: np.cos(5 * x), clusters=lambda _: 100, fixed=True),
 }

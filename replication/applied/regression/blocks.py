@@ -129,7 +129,7 @@ class Curve(Block):
     def sums(self, chunk: Chunk, weights: Array) -> Array:
         u, trend = self.trend(chunk)
         waves = self.axis.basis.sums([(u, weights)], self.reach + 1)[0, :, 1:]
-        return np.hstack([[trend @ weights, trend**2 @ weights], waves])
+        return np.hstack([[trend @ weights, np.square(trend, out=trend) @ weights], waves])
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,7 +228,10 @@ class Controls(Block):
         return [label for control in self.controls for label in control.labels]
 
     def design(self, chunk: Chunk) -> Array:
-        return np.vstack([np.ones(length(chunk)), *(control.design(chunk) for control in self.controls)])
+        constant = np.ones((1, length(chunk)))
+        return (
+            np.vstack([constant, *(control.design(chunk) for control in self.controls)]) if self.controls else constant
+        )
 
 
 def whole_block(regressor: Regressor) -> Block:

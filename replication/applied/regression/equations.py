@@ -90,5 +90,8 @@ def _by_moments(others: Sequence[Block], curve: Curve, chunk: Chunk) -> Array:
     u, trend = curve.trend(chunk)
     few = np.vstack([chunk["y"], *(block.design(chunk) for block in others), trend])
     weighted, basis, terms = few * chunk["weights"], curve.axis.basis, curve.reach + 1
-    cross = np.array([basis.sums([(u, column)], terms)[0, 0, 1:] for column in weighted])
-    return np.block([[weighted @ few.T, cross], [cross.T, basis.gram([(u, chunk["weights"])], terms)[1:, 1:]]])
+    gram = basis.gram([(u, chunk["weights"])], terms)
+    cross = np.array(
+        [gram[0] if row == 1 else basis.sums([(u, weighted[row])], terms)[0, 0] for row in range(len(few))]
+    )
+    return np.block([[weighted @ few.T, cross[:, 1:]], [cross[:, 1:].T, gram[1:, 1:]]])  # row 1 is the constant

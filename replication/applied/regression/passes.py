@@ -8,8 +8,8 @@ import numpy as np
 from ...numerics.checks import Array
 from ..rows import GOLDEN_RATIO, Chunk, Rows
 
-MOST_VALUES, FEWEST_ROWS = 1 << 18, 1 << 10
-"""A piece of a design holds so many values, which stay in cache, but enough rows for BLAS to be quick."""
+MOST_VALUES, FEWEST_ROWS = 1 << 19, 1 << 10
+"""A piece of a design holds so many values, four megabytes, but enough rows for BLAS to be quick."""
 
 RowFunction = Callable[[Chunk], Array]
 

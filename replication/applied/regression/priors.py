@@ -7,7 +7,7 @@ the truth is smooth. Each is weighed by its marginal likelihood, with the other 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -34,15 +34,17 @@ class Prior:
     variances  the average of the priors, in the family that the data favour
     selected   True for the LASSO's terms
     gain       the log likelihood of the best prior, over that of leaving the block out
+    detail     the order up to which terms are mostly kept: by a smooth prior, unless the data rule those out
     """
 
     variances: Array
     selected: Array
     gain: float
+    detail: int
 
     def with_more_rows(self, times: float) -> "Prior":
         """The same beliefs, in units of a smaller σ² / n."""
-        return Prior(np.minimum(times * self.variances, FREE), self.selected, self.gain)
+        return replace(self, variances=np.minimum(times * self.variances, FREE))
 
 
 def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, choices: int) -> Prior:
@@ -60,9 +62,12 @@ def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, ch
                 for variances in family
             ]
         )
-    totals = [np.logaddexp.reduce(np.ravel(scores)) for scores in evidence]
-    family, scores = priors[np.argmax(totals)], np.array(evidence[np.argmax(totals)])
-    return Prior(_average(family, scores), beta != 0, float(np.max(evidence)))
+    totals = np.array([np.logaddexp.reduce(np.ravel(scores)) for scores in evidence])
+    best, best_smooth = totals.argmax(), totals[: 1 + len(block.lines)].argmax()
+    variances = _average(priors[best], np.array(evidence[best]))
+    plausible = best_smooth if totals[best_smooth] > totals[best] - PATIENCE else best
+    in_a_row = np.logical_and.accumulate(_average(priors[plausible], np.array(evidence[plausible])) > 1)
+    return Prior(variances, beta != 0, float(np.max(evidence)), int(block.orders[in_a_row].max(initial=0)))
 
 
 @lru_cache(maxsize=64)

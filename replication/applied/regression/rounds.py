@@ -69,12 +69,12 @@ class Round:
     largest: float
 
 
-def fit_in_rounds(problem: Problem) -> Round:
+def fit_in_rounds(problem: Problem, rounds: int = MOST_ROUNDS) -> Round:
     """Until another round would have the same blocks, and much the same noise or, for the LASSO, selection."""
     fitted_rows, noise, priors = _start(problem)
     last: Round | None = None
     selections, settled = [], False
-    for _ in range(MOST_ROUNDS):
+    for _ in range(rounds):
         blocks = problem.next_blocks(fitted_rows, noise, priors)
         effects = _design_effects(problem, blocks, noise)
         if last is not None and settled and _same_blocks(last, blocks, effects):
@@ -88,7 +88,10 @@ def fit_in_rounds(problem: Problem) -> Round:
 
 
 def _start(problem: Problem) -> tuple[Rows, Noise, dict[Keys, Prior]]:
-    """From the mean of y. With many rows, the early rounds are rehearsed on a few of them."""
+    """From the mean of y. With many rows, the early rounds are rehearsed on a few of them.
+
+    A lone regressor has no blocks to find, and one round shows its noise.
+    """
     rows = problem.rows
     if rows.size < 8 * REHEARSAL_ROWS or not problem.adaptive:
         beta = np.zeros(problem.controls.size)
@@ -99,7 +102,7 @@ def _start(problem: Problem) -> tuple[Rows, Noise, dict[Keys, Prior]]:
     small = replace(
         problem, rows=few, pilot=few.at(slice(None)), effective_rows=share * problem.effective_rows, clusters=clusters
     )
-    last = fit_in_rounds(small)
+    last = fit_in_rounds(small, rounds=1 if problem.search is None else MOST_ROUNDS)
     priors = {keys: prior.with_more_rows(1 / share) for keys, prior in last.priors.items()}
     return few, replace(_noise_about(problem, last.mean), limit=np.inf), priors  # rows not yet seen are no outliers
 
@@ -191,7 +194,7 @@ def _choose_priors(
 
 def _weigh(problem: Problem, block: Block, products: Array, loadings: Array, effect: float) -> Prior:
     if products[0, 0] <= 1e-20:  # nothing is left to explain
-        return Prior(np.zeros(block.size), np.zeros(block.size, dtype=bool), 0.0)
+        return Prior(np.zeros(block.size), np.zeros(block.size, dtype=bool), 0.0, 0)
     loadings = effect * loadings * (np.arange(block.size) >= block.first_selectable)
     rows = max((problem.effective_rows - problem.controls.size) / effect, 1)
     choices = problem.cutoff * (1 if problem.search is None else len(problem.search.regressors))

@@ -6,6 +6,7 @@ sandwich, is right for any noise and any clustering, but is too small where a fe
 residuals vanish. The modelled one holds there, but trusts the model of the noise. Both include the bias that is left.
 """
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from .noise import Noise
 from .passes import summed, total, weights_of
 from .priors import Prior
 from .rounds import Problem, Round, stacked
+from .search import Keys
 
 ROUGHER = 8.0
 """The band's prior has this many times the variance of the estimate's, at the least."""
@@ -74,20 +76,30 @@ def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, U
     blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
     equations = last.equations.among([problem.controls, *blocks])
     prior, rough_prior = stacked(equations.blocks, fitted), stacked(equations.blocks, rough)
-    rough_beta, given = equations.solve(rough_prior), np.zeros(len(prior))
-    if problem.adaptive:  # what smoothing leaves out would leak into any control that moves with x
+    given, free = np.zeros(len(prior)), np.ones(len(prior))
+    if problem.adaptive and problem.controls.controls:
         controls = slice(1, problem.controls.size)
-        given[controls], prior[controls] = rough_beta[controls], 0
-    beta = equations.solve(prior, given)
+        given[controls], free[controls] = _roughest(last, rough)[controls], 0
+    beta, rough_beta = (equations.solve(free * one, given) for one in (prior, rough_prior))
 
     mean_of_y, means = means_of(problem.rows, equations.blocks)
-    lift = _lift(equations, prior * (rough_prior > 0), means)
+    lift = _lift(equations, free * prior * (rough_prior > 0), means)
     beta, centre = (one + (mean_of_y - last.excess - means @ one) * lift for one in (beta, rough_beta))
     shift = centre - beta
     beta[0] += last.excess
     last = replace(last, equations=equations, mean=Mean(equations.blocks, rough_beta))
     uncertainty = _uncertainty(problem, last, rough_prior, means, lift)
     return Mean(equations.blocks, beta), means, replace(uncertainty, shift=shift, unit=unit)
+
+
+def _roughest(last: Round, rough: Mapping[Keys, Array]) -> Array:
+    """The fit that gives the controls their coefficients.
+
+    What smoothing leaves out leaks into any control that moves with x. So this fit is a rough one, and is not made
+    smoother for clusters, which may do a control's standard error no harm.
+    """
+    variances = {keys: np.minimum(last.effects[keys] * some, FREE) for keys, some in rough.items()}
+    return last.equations.solve(stacked(last.equations.blocks, variances))
 
 
 def _lift(equations: Equations, prior: Array, means: Array) -> Array:
@@ -116,9 +128,10 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     if clusters is not None:
         small_sample = (rows - 1) / freedom * clusters / max(clusters - 1, 1)
         freedom = min(freedom, max((clusters - 1) * clusters_left, LEAST_FREEDOM))
-    bias = (bread / prior[terms]) @ bread / ROUGHER  # if the truth follows the estimate's own prior
-    robust = small_sample * bread @ meat[np.ix_(terms, terms)] @ bread + bias * np.outer(errors, errors)
-    modelled = (bread - (ROUGHER - 1) * bias) * np.outer(errors, errors)
+    shrunk = bread / prior[terms]
+    bias = (shrunk * errors**2) @ bread / ROUGHER  # if the truth follows the estimate's own prior
+    robust = small_sample * bread @ meat[np.ix_(terms, terms)] @ bread + bias
+    modelled = (bread - shrunk @ bread) * np.outer(errors, errors) + bias
     # The lift gives the fit's mean the variance of y's mean.
     added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)
     lifted = added * np.outer(lift[terms], lift[terms])
@@ -128,9 +141,8 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
 
 
 def _rougher(block: Block, prior: Prior, least_tau: float) -> Array:
-    """More variance for every term, and at least that of a cubic spline with twice the estimate's smooth terms."""
-    smooth_terms = block.orders[np.logical_and.accumulate(prior.variances > 1)].max(initial=0)
-    rough = np.minimum(ROUGHER * prior.variances + (max(least_tau, 2 * smooth_terms) / block.orders) ** 4, FREE)
+    """More variance for every term, and at least that of a cubic spline with twice the detail that the data show."""
+    rough = np.minimum(ROUGHER * prior.variances + (max(least_tau, 2 * prior.detail) / block.orders) ** 4, FREE)
     return np.where(rough > SLIGHT, rough, 0)
 
 
@@ -142,24 +154,25 @@ def _meat(problem: Problem, noise: Noise) -> tuple[Array, float, Array]:
     """The covariance of the mean scores, the variance of the noise, and those of the mean residual and excess."""
     blocks, size = noise.mean.blocks, len(noise.mean.beta)
 
-    def parts(chunk: Chunk) -> tuple[Array, Array]:
-        """Each row's pull on the fit, and what is added up beside the scores."""
+    def parts(chunk: Chunk) -> tuple[Array, list[Array], list[Array]]:
+        """Each row's pull on the fit, what is simply added up, and what is added in squares as the scores are."""
         (weights, residuals, excess), sampling = noise.split(chunk), weights_of(chunk)
-        return weights * residuals, np.array(
-            [weights, weights * residuals**2, sampling, sampling * residuals, sampling * excess]
-        )
+        pulls = weights * residuals
+        return pulls, [weights, pulls * residuals, sampling], [sampling * residuals, sampling * excess]
+
+    def flattened(added: Iterable[Array], squared: Iterable[Array], meat: Array) -> Array:
+        return np.append([*map(np.sum, added), *(values @ values for values in squared)], meat)
 
     def by_rows(chunk: Chunk) -> Array:
-        pulls, beside = parts(chunk)
-        meat = sum_of_products(blocks, chunk, pulls, pulls**2)[1:, 1:]
-        return np.concatenate([beside[:3].sum(axis=1), (beside[3:] ** 2).sum(axis=1), meat.ravel()])
+        pulls, added, squared = parts(chunk)
+        return flattened(added, squared, sum_of_products(blocks, chunk, pulls, pulls**2)[1:, 1:])
 
     def scores(chunk: Chunk) -> Array:
-        pulls, beside = parts(chunk)
-        return np.vstack([beside, *(block.design(chunk) * pulls for block in blocks)])
+        pulls, added, squared = parts(chunk)
+        return np.vstack([*added, *squared, *(block.design(chunk) * pulls for block in blocks)])
 
     def by_clusters(sums: Array) -> Array:
-        return np.concatenate([sums[:3].sum(axis=1), (sums[3:5] ** 2).sum(axis=1), (sums[5:] @ sums[5:].T).ravel()])
+        return flattened(sums[:3], sums[3:5], sums[5:] @ sums[5:].T)
 
     if problem.clusters is None:
         totals = total(problem.rows, noise.keys, by_rows)
