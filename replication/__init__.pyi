@@ -1,4 +1,4 @@
-from .applied.density.fitting import sample_estimates as sample_estimates
+from .applied.density.estimates import sample_estimates as sample_estimates
 from .exhibits.tables import to_latex as to_latex
 from .files.data_files import read_columns as read_columns
 from .fits.comparison import Comparison as Comparison

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..applied.density.fitting import Atoms, Method, fit_densities
+from ..applied.density.decisions import Atoms
+from ..applied.density.fitting import fit_densities
+from ..applied.density.method import Method
 from ..applied.inference.bands import NoBandError, as_points, band_table, limits_of
 from ..applied.inference.curves import Limits
 from ..applied.inference.differences import Difference

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..applied.density.distribution import SeriesDensity, TieSummary
-from ..applied.density.fitting import Atoms, Method, fit_densities
+from ..applied.density.decisions import Atoms
+from ..applied.density.distribution import SeriesDensity
+from ..applied.density.fitting import fit_densities
+from ..applied.density.method import Method
+from ..applied.density.summaries import TieSummary
 from ..applied.inference.bands import limits_of
 from ..applied.inputs import NanPolicy, Support, clean_rows, support_bounds
 from ..applied.scale import Scale

@@ -1,12 +1,15 @@
 """Which repeated values keep a probability of their own (ours)."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from ...numerics.checks import Array
 from .tally import Tally
 
+MOST_CDF_GAP = 0.05
+"""At an observed value the default fit's cdf is within this, plus 1/√n, of the sample's."""
 HEAVY_SHARE = 0.1
 """Smoothing a value that holds more would move the cdf by over 0.05."""
 LARGE_SHARE = 0.005
@@ -34,6 +37,22 @@ def find_atoms(tally: Tally, may_be_discrete: bool = True) -> Array:
     for inwards in (slice(None), slice(None, None, -1)):
         atoms[inwards][_code_at_start(tally.values[inwards], copies[inwards], tally.rows[inwards])] = True
     return atoms
+
+
+def missed_atoms(fitted_cdf: Callable[[Array], Array], tally: Tally, atoms: Array) -> Array:
+    """If smoothing has moved the cdf too far, marks the heaviest repeated value near the worst miss."""
+    missed, open_to_it = np.zeros(len(atoms), bool), (tally.copies > 1) & ~atoms
+    if open_to_it.any():
+        cdf = np.cumsum(tally.mass) / tally.mass.sum()
+        probes = np.minimum(np.searchsorted(cdf, np.linspace(0, 1, 1001)), len(cdf) - 1)
+        probes = np.union1d(probes, np.maximum(probes - 1, 0))
+        gaps = np.abs(fitted_cdf(tally.values[probes]) - cdf[probes])
+        near = open_to_it & (np.abs(cdf - cdf[probes[gaps.argmax()]]) <= 2 * gaps.max())
+        if near.any() and gaps.max() + 0.001 > MOST_CDF_GAP + tally.noise:
+            # If a few more atoms have not been enough, the column is too coarse to smooth at all.
+            too_coarse = ~atoms if np.count_nonzero(tally.copies == 1) < len(atoms) / 2 else open_to_it
+            missed[np.argmax(tally.mass * near) if atoms.sum() < 2 * FEW else too_coarse] = True
+    return missed
 
 
 def _heavy(tally: Tally, atoms: Array) -> Array:

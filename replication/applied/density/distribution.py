@@ -19,24 +19,7 @@ from ..inference.uncertainty import Uncertainty
 from ..rows import DataSummary
 from ..scale import Scale
 from .blend import curve_through
-
-
-@dataclass(frozen=True)
-class TieSummary:
-    """What was done with the repeated values that are not atoms.
-
-    heaps      the number of values that were spread
-    spread     the share of the continuous part's rows that was; format version 1 does not say
-    copies     the copies of its draw that a row has on average, itself included
-    width      the median interval over which a row was spread
-    roughness  the factor on the variances for irregular heaps, in the smoothing only
-    """
-
-    heaps: int = 0
-    spread: float | None = 0.0
-    copies: float = 1.0
-    width: float | None = None
-    roughness: float = 1.0
+from .summaries import TieSummary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +40,7 @@ class SeriesDensity:
     threshold: float | None = None
     atoms: dict[float, float] = field(default_factory=dict)
     data: DataSummary | None = None
-    ties: TieSummary = TieSummary()
+    ties: TieSummary = field(default_factory=TieSummary)
     heights: Array | None = None
     uncertainty: Uncertainty | None = None
 

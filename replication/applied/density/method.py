@@ -1,0 +1,28 @@
+"""The basis, rule and number of terms that a user's arguments ask for."""
+
+from dataclasses import dataclass
+
+from ...series.bases import Basis, BasisLike, Cosine, get_basis
+from ...series.cutoffs import PAPER_CUTOFF, terms_for
+from ...series.rule_catalogue import RULES, Rule, RuleLike, get_rule
+
+
+@dataclass(frozen=True)
+class Method:
+    """How points on [0, 1] become a density. With `own_cutoff`, `terms` is only a ceiling."""
+
+    basis: Basis
+    rule: Rule
+    terms: int
+    own_cutoff: bool
+    blended: bool
+
+    @classmethod
+    def of(cls, basis: BasisLike, rule: RuleLike | None, cutoff: int | str | None, size: int) -> "Method":
+        chosen, basis = get_rule("adaptive" if rule is None else rule), get_basis(basis)
+        own_cutoff = chosen is RULES["adaptive"] and cutoff is None
+        if own_cutoff:
+            cutoff = 2048 if basis.most_terms > 2048 else 512  # polynomials cost J², not J log J
+        terms = terms_for(PAPER_CUTOFF if cutoff is None else cutoff, size, basis)
+        chosen.check_terms(terms)
+        return cls(basis, chosen, terms, own_cutoff, rule is None and own_cutoff and type(basis) is Cosine)
