@@ -18,11 +18,11 @@ from .headers import HEAD_ROWS, find_header, header_score, positions
 from .margins import MOST_NOTES, Row, named_totals, split_notes
 from .table import Table, note_remarks
 
-Source = Path | bytes
+Readable = Path | bytes
 """A file, or what a compressed one held."""
 
 
-def read_workbook(source: Source, names: Sequence[str], sheet: str | None) -> Table:
+def read_workbook(source: Readable, names: Sequence[str], sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -71,7 +71,7 @@ def _shown(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(getattr(cell, "value", cell))
 
 
-def read_stata(source: Source, names: Sequence[str]) -> Table:
+def read_stata(source: Readable, names: Sequence[str]) -> Table:
     def read(columns: list[str], dates: bool = False, labels: bool = False) -> pd.DataFrame:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=UserWarning):
             return pd.read_stata(_opened(source), columns=columns, convert_dates=dates, convert_categoricals=labels)
@@ -95,7 +95,7 @@ def read_stata(source: Source, names: Sequence[str]) -> Table:
     return replace(_arrow_table(pa.Table.from_pandas(frame), wanted), categories=cache(value_labels))
 
 
-def read_parquet(source: Source, names: Sequence[str]) -> Table:
+def read_parquet(source: Readable, names: Sequence[str]) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(_opened(source)) as file:
@@ -103,7 +103,7 @@ def read_parquet(source: Source, names: Sequence[str]) -> Table:
         return _arrow_table(file.read(sorted(set(wanted.values()))), wanted)
 
 
-def read_feather(source: Source, names: Sequence[str]) -> Table:
+def read_feather(source: Readable, names: Sequence[str]) -> Table:
     from pyarrow.feather import read_table
 
     with pa.ipc.open_file(_opened(source)) as file:
@@ -126,5 +126,5 @@ def _spellings(header: list[str], names: Sequence[str]) -> dict[str, str]:
     return {name: header[place] for name, place in positions(header, names).items()}
 
 
-def _opened(source: Source) -> str | io.BytesIO:
+def _opened(source: Readable) -> str | io.BytesIO:
     return io.BytesIO(source) if isinstance(source, bytes) else str(source)

@@ -23,7 +23,7 @@ def add_arguments(fit: argparse.ArgumentParser) -> None:
     add("--clusters", metavar="NAME", help="a column of ids, if rows that share one are not independent")
     add("--support", nargs=2, type=float, metavar=("LO", "HI"), help="known bounds of x; inf is allowed")
     add("--basis", default="cosine", help="cosine (default), fourier, legendre or haar")
-    add("--rule", default="adaptive", help="adaptive (our default fit), paper, and others")
+    add("--rule", help="paper, adaptive and others, in place of our default fit")
     add("--cutoff", type=_cutoff, help="terms, or n^0.5")
 
     add = fit.add_argument_group("a density").add_argument
@@ -58,8 +58,6 @@ def run(options: argparse.Namespace) -> int:
 
     data, remarks = read_inputs(options)
     settings = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
-    if options.rule == "adaptive":  # as in 0.1.0, that names the default fit
-        del settings["rule"]
     try:
         result = _estimator(options)(**data, **settings, nan_policy="omit")
     except ValueError as error:
@@ -120,10 +118,11 @@ def _identity(options: argparse.Namespace) -> dict[str, Any]:
     def as_text(numbers: list[float] | None) -> list[str] | None:
         return None if numbers is None else [str(number) for number in numbers]  # JSON has no infinity
 
-    always = {name: getattr(options, name) for name in ("sheet", "decimal", "basis", "rule", "cutoff")}
-    always |= {"data": checksum(options.file), "support": as_text(options.support)}
+    always = {name: getattr(options, name) for name in ("sheet", "decimal", "basis", "cutoff")}
+    always |= {"rule": options.rule or "adaptive", "data": checksum(options.file), "support": as_text(options.support)}
     given = {"x": options.column if len(options.column) > 1 else options.column[0], "y": options.response}
     given |= {name: getattr(options, name) or None for name in ("weights", "clusters", "by", "controls")}
     given |= {"categorical": sorted(options.categorical) or None, "keep_totals": options.keep_totals or None}
     given |= {"atoms": as_text(options.atoms), "rounding": options.rounding}
+    given |= {"series_alone": (options.rule == "adaptive" and options.response is None) or None}
     return always | {name: value for name, value in given.items() if value is not None}

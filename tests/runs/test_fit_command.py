@@ -193,3 +193,11 @@ def test_a_wrong_column_for_notebook_07_is_refused_before_it_runs(command, tmp_p
 def _config(folder, column):
     (folder / "config.yaml").write_text(json.dumps({"file": "a.csv", "column": column}))
     return "config.yaml"
+
+
+def test_a_rule_names_the_same_fit_as_in_python(command, tmp_path, rng):
+    x = rng.normal(size=300)
+    np.savetxt(tmp_path / "a.csv", x, header="x", comments="")
+    for options, rule in (([], None), (["--rule", "adaptive"], "adaptive")):
+        assert estimate_density(x, rule=rule).summary() in command("fit", "a.csv", "--column", "x", *options)[1]
+    assert len(list(tmp_path.glob("results/*"))) == 2
