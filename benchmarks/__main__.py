@@ -4,7 +4,14 @@ import sys
 from importlib import import_module
 
 PARTS = ["study", "power_sums", "scale", "density", "bands", "regression", "commands", "explore"]
-STUDIES = ["density_accuracy", "density_columns"]
+STUDIES = [
+    "density_accuracy",
+    "density_columns",
+    "regression_pairs",
+    "regression_coverage",
+    "regression_many",
+    "regression_tables",
+]
 """Of accuracy. They take minutes, so they run only when named."""
 
 if unknown := set(sys.argv[1:]) - {*PARTS, *STUDIES}:

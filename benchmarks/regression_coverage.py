@@ -137,7 +137,3 @@ def main() -> None:
     ]
     rows = (row(name, case) for name, case in (CASES | FAILURES).items())
     print_table("Coverage at 95%, at n = 10,000 unless stated", header, rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -37,6 +37,7 @@ CASES = [
     *((truth, p, n) for truth in ("smooth", "wavy") for p in (10, 40) for n in (2_000, 100_000)),
     ("scattered", 10, 2_000),
     ("scattered", 10, 100_000),
+    ("scattered", 40, 2_000),
     ("smooth", 200, 2_000),
     ("wavy", 200, 2_000),
     ("product", 10, 2_000),
@@ -57,17 +58,25 @@ def draw(rng: np.random.Generator, truth: str, rows: int, columns: int) -> Split
     return train.assign(y=TRUTHS[truth](train) + rng.normal(size=rows)), test.assign(y=TRUTHS[truth](test))
 
 
+def additive_error(splits: list[Split], told: bool) -> float:
+    """mgcv's. On scattered truths it is `told` which regressors matter, and which need long splines."""
+    if not told:
+        return held_out_error(splits, mgcv(additive_model(splits[0][0]), splits)[0])
+    names = [*sorted(USEFUL), "y"]
+    splits = [(train[names], test[names]) for train, test in splits]
+    call = additive_model(splits[0][0], dict.fromkeys(["x1", "x2"], 3 * SCATTERED_TERMS // 2))
+    return held_out_error(splits, mgcv(call.replace("select = TRUE, ", ""), splits)[0])
+
+
 def contest(truth: str, columns: int, rows: int) -> list[str]:
     rng, small = np.random.default_rng(14), rows < 10_000
-    samples = (3 if small else 1) if truth == "scattered" else (10 if small else 2)  # mgcv is slow with so many terms
-    splits = [draw(rng, truth, rows, columns) for _ in range(samples)]
+    splits = [draw(rng, truth, rows, columns) for _ in range(10 if small else 2)]
     fits = [estimate_regression(train.drop(columns="y"), train["y"]) for train, _ in splits]
     ours = held_out_error(splits, [fit.predict(test) for fit, (_, test) in zip(fits, splits, strict=True)])
     useless = np.mean([len({name for kept in fit.kept for name in kept.split(" × ")} - USEFUL) for fit in fits])
     over_mgcv = over_boosting = ""
-    if columns <= MOST_FOR_MGCV:  # it is told which components are scattered, and given the terms that they need
-        sizes = dict.fromkeys(["x1", "x2"], SCATTERED_TERMS + 20) if truth == "scattered" else None
-        over_mgcv = f"{ours / held_out_error(splits, mgcv(additive_model(splits[0][0], sizes), splits)[0]):.2f}"
+    if columns <= MOST_FOR_MGCV:
+        over_mgcv = f"{ours / additive_error(splits, truth == 'scattered'):.2f}"
     if small and columns != MOST_FOR_MGCV:
         over_boosting = f"{ours / held_out_error(splits, [boosting(*split) for split in splits]):.2f}"
     return [truth, str(columns), f"{rows:,}", f"{ours:.2g}", over_mgcv, over_boosting, f"{useless:.1f}"]
@@ -76,7 +85,3 @@ def contest(truth: str, columns: int, rows: int) -> list[str]:
 def main() -> None:
     header = ["truth", "p", "n", "our error", "over mgcv's", "over boosting's", "useless kept"]
     print_table("Many regressors, four of which matter", header, (contest(*case) for case in CASES))
-
-
-if __name__ == "__main__":
-    main()

@@ -84,7 +84,3 @@ def main() -> None:
     print_table("Five-fold error over mgcv's", ["pairs", "geometric mean", "best", "worst"], rows)
     rows = [[name, *(f"{ratio:.2f}" for ratio in fan_ratios(name))] for name in FANS]
     print_table("True error when the noise fans out, n = 2,000", ["y", "over a GCV spline's", "over mgcv's"], rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -62,7 +62,3 @@ def main() -> None:
         rows.append([formula.split(" ~")[0], f"{size:,}", columns - 1, *(f"{share:.3f}" for share in shares)])
     rows.append(["geometric mean", "", "", *(f"{share:.3f}" for share in gmean(results))])
     print_table("Five-fold error over the variance of y", ["table", "n", "p", *results], rows)
-
-
-if __name__ == "__main__":
-    main()
