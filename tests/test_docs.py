@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from replication.runs import commands
@@ -99,3 +100,12 @@ def test_every_parameter_and_rule_is_described():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert not [link for link in links if "://" not in link and not (page.parent / link).exists()]
+
+
+def test_the_readme_holds_no_figure_that_the_notebooks_do_not_print():
+    prose = re.sub(r"(?s)```.*?```|\]\([^)]*\)|(Python|Theorem) [\d.]+", "", PAGES[0].read_text(encoding="utf-8"))
+    notebooks = [nbformat.read(path, 4) for path in ROOT.glob("notebooks/**/*.ipynb")]
+    outputs = [output for notebook in notebooks for cell in notebook.cells for output in cell.get("outputs", ())]
+    printed = " ".join(output.get("text") or output.data["text/plain"] for output in outputs)
+    figures = re.compile(r"\d+\.\d+")
+    assert set(map(float, figures.findall(prose))) <= set(map(float, figures.findall(printed)))
