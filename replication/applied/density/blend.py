@@ -2,7 +2,8 @@
 
 The series finds large coefficients wherever they sit, but it smooths equally everywhere and ripples in thin
 tails. The log spline is positive and local, but blind to a lone fast wave. Their errors differ, so a blend
-beats both. The constants here and in `log_spline.py` were chosen on the test bed and on 20 further shapes.
+beats both. The constants here and in `log_spline.py` were chosen on the test bed, 20 further shapes
+and 98 real columns.
 """
 
 import math
@@ -30,7 +31,7 @@ USUAL_SHARE, SHARE_INERTIA = 0.4, 30
 """The series' share of the blend, and the squared distance between the fits (times n) at which the data move it."""
 MOST_FINER = 1.5
 """Where the series resolves more than this many times the log spline's detail, the rest is ripples."""
-FEW_ROWS = 10
+FEW_ROWS = 20
 """With fewer rows within the series' resolution, the log spline takes over."""
 MOST_MEAN_GAP = 0.01
 """The fit's mean is within this many standard deviations of the sample's, plus one standard error."""

@@ -8,6 +8,10 @@ from .ties import Ties
 
 MOST_QUANTILES = 8192
 """The scale is chosen from this many."""
+OUTER_DRAWS = 8
+"""At each end, these show whether the data stop or thin out."""
+THINNING = 1.5
+"""At a sharp edge, chance spreads them this much further than their neighbours about one time in seven."""
 
 
 def scale_for(
@@ -28,17 +32,23 @@ def scale_for(
 def _margins(ties: Ties) -> Array:
     """How far below and above the data new draws could fall.
 
-    At a sharp edge that is the mean outer gap, or half a step past a repeated value. Where the outer eight draws
-    lie much further apart than the middle half, the tail is thinning, and the margin grows to their length.
+    At a sharp edge that is two mean gaps, or half a step of a lattice. Where the outer draws lie much further apart
+    than those just inside them, or than the middle half, the tail is thinning, and the margin grows to their length.
     """
-    values, rows = ties.tally.values, ties.tally.rows
-    gaps = np.array([np.diff(values[:4]), np.diff(values[-4:])])
-    at_edge = np.where(rows[[0, -1]] == 1, gaps.mean(axis=1), gaps.min(axis=1) / 2)
-    ranks = np.cumsum(rows)
-    share = min(8 * ties.mean_copies / ranks[-1], 0.25)
-    low, first, third, high = values[np.searchsorted(ranks, ranks[-1] * np.array([share, 0.25, 0.75, 1 - share]))]
-    outer, as_in_the_middle = np.array([low - values[0], values[-1] - high]), 2 * share * (third - first)
-    return np.maximum(at_edge, np.minimum(outer, 2 * (outer - 1.5 * as_in_the_middle)))
+    values, ranks = ties.tally.values, np.cumsum(ties.tally.rows)
+
+    def cut_at(share: float) -> Array:
+        return values[np.searchsorted(ranks, [share * ranks[-1], (1 - share) * ranks[-1]])]
+
+    draws = ranks[-1] / ties.mean_copies
+    outer_share = min(OUTER_DRAWS / draws, 0.25)
+    inner_share = min(5 * outer_share, 0.5)
+    outer = np.abs(cut_at(outer_share) - values[[0, -1]])
+    inner = np.abs(cut_at(inner_share) - cut_at(outer_share))
+    if_level = outer_share * np.minimum(inner / (inner_share - outer_share), 2 * np.ptp(cut_at(0.25)))
+    half_step = np.array([np.diff(values[:4]).min(), np.diff(values[-4:]).min()]) / 2
+    at_edge = np.maximum(2 * outer / (outer_share * draws), half_step)
+    return np.maximum(at_edge, np.minimum(outer, 3 * (outer - THINNING * if_level)))
 
 
 def _quantiles(ties: Ties, lower: float, upper: float) -> Array:

@@ -16,9 +16,7 @@ BAND = len(THIRD_DIFFERENCE)
 
 WIDTHS = 0.7 * 1.35 ** np.arange(13)
 """The smoothing widths tried, in bins where the data are. At wider ones, rounding shows in the fit."""
-CALM = 0.5
-"""Log evidence given to each wider step, so that a rougher fit must be clearly better."""
-ROUNDS, NEIGHBOURHOOD, LOYALTY = 4, 0.7, 0.3
+ROUNDS, NEIGHBOURHOOD, LOYALTY = 4, 0.4, 0.1
 """Of the local strengths: updates, and the degrees of freedom that each is read from and that back the global one."""
 FLOOR_ROWS = 0.01
 """Rows spread over the whole scale, so that no point of it has density zero."""
@@ -57,9 +55,9 @@ def _fit(rows: Array, offset: Array, typical: float) -> tuple[Array, Array]:
     factor, strengths = np.empty((len(rows), BAND)), np.empty(len(rows) - BAND + 1)
     logs = np.log(rows + 0.1) + offset
     best, best_logs, strength = -np.inf, logs, 0.0
-    for step, width in enumerate(WIDTHS):
+    for width in WIDTHS:
         strengths[:] = typical * width**6
-        evidence = _maximise(rows, offset, strengths, logs, factor) + CALM * step
+        evidence = _maximise(rows, offset, strengths, logs, factor)
         if evidence > best:
             best, best_logs, strength = evidence, logs.copy(), strengths[0]
         elif evidence < best - 8:
