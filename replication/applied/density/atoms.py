@@ -43,7 +43,7 @@ def missed_atoms(fitted_cdf: Callable[[Array], Array], tally: Tally, atoms: Arra
     """If smoothing has moved the cdf too far, marks the heaviest repeated value near the worst miss."""
     missed, open_to_it = np.zeros(len(atoms), bool), (tally.copies > 1) & ~atoms
     if open_to_it.any():
-        cdf = np.cumsum(tally.mass) / tally.mass.sum()
+        cdf = tally.mass_so_far / tally.mass.sum()
         probes = np.minimum(np.searchsorted(cdf, np.linspace(0, 1, 1001)), len(cdf) - 1)
         probes = np.union1d(probes, np.maximum(probes - 1, 0))
         gaps = np.abs(fitted_cdf(tally.values[probes]) - cdf[probes])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array
@@ -45,7 +44,7 @@ def estimates_of(points: Points, tally: Tally, basis: Basis, terms: int) -> Esti
         return total([(points.u, points.mass if power == 1 else points.squares)])
 
     size = int(tally.rows.sum())
-    return _estimates(over_points, size, not np.array_equal(points.mass, points.squares), basis, terms)
+    return _estimates(over_points, size, not points.equal_rows, basis, terms)
 
 
 def _estimates(add_up: Callable[[Total, int], Array], size: int, weighted: bool, basis: Basis, terms: int) -> Estimates:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...numerics.checks import Array
+from ...numerics.compilation import compiled
 from ..scale import Scale, choose_scale, known_or, terms_to_follow
 from .ties import Ties
 
@@ -35,7 +36,7 @@ def _margins(ties: Ties) -> Array:
     At a sharp edge that is two mean gaps, or half a step of a lattice. Where the outer draws lie much further apart
     than those just inside them, or than the middle half, the tail is thinning, and the margin grows to their length.
     """
-    values, ranks = ties.tally.values, np.cumsum(ties.tally.rows)
+    values, ranks = ties.tally.values, ties.tally.rows_so_far
 
     def cut_at(share: float) -> Array:
         return values[np.searchsorted(ranks, [share * ranks[-1], (1 - share) * ranks[-1]])]
@@ -55,9 +56,21 @@ def _quantiles(ties: Ties, lower: float, upper: float) -> Array:
     """Evenly spaced ones, with heaps spread. Rows and weights count half each: detail matters where either is."""
     tally = ties.tally
     per_unit = np.array([0.5 / tally.rows.sum(), 0.5 / tally.mass.sum()])
-    stays = (per_unit[0] * tally.rows + per_unit[1] * tally.mass) * ties.staying
-    x, cdf = np.concatenate([[lower], tally.values, [upper]]), np.pad(np.cumsum(stays) - stays / 2, 1, mode="edge")
+    x = np.concatenate([[lower], tally.values, [upper]])
+    cdf = _cdf_of_staying(tally.rows, tally.mass, ties.staying, per_unit)
     for ends, so_far in (heaps.cumulative() for heaps in ties.heaps):
         cdf += np.interp(x, ends.clip(lower, upper), so_far[:, :2] @ per_unit)
     count = int(np.clip(round(tally.rows.sum() / ties.copies), 2, MOST_QUANTILES))
     return np.interp((np.arange(count) + 0.5) / count, cdf, x)
+
+
+@compiled
+def _cdf_of_staying(rows: Array, mass: Array, staying: Array, per_unit: Array) -> Array:
+    """Halfway up each value's step, with the first and the last repeated for the ends of the support."""
+    cdf, so_far = np.empty(len(rows) + 2), 0.0
+    for i in range(len(rows)):
+        step = (per_unit[0] * rows[i] + per_unit[1] * mass[i]) * staying[i]
+        so_far += step
+        cdf[i + 1] = so_far - step / 2
+    cdf[0], cdf[-1] = cdf[1], cdf[-2]
+    return cdf

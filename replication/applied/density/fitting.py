@@ -97,8 +97,7 @@ def fit_on(
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        points = replace(points, squares=points.squares * ties.roughness)
-        points = noisier_points(points, estimates, clustering)
+        points = noisier_points(points.noisier(ties.roughness), estimates, clustering)
         blend = blended_heights(points, estimates, coefficients, fast_waves=ties.plain and clustering is None)
         heights = with_mean_of(ties.tally, blend, decisions.scale)
     return kind(

@@ -46,7 +46,7 @@ class Heaps:
     @classmethod
     def of_favourites(cls, ties: Tally, shares: Array, tally: Tally) -> "Heaps":
         """The favourites' excess, gathered at the greatest of them."""
-        totals, cdf = ties.totals * shares[:, None], (np.cumsum(tally.rows) - tally.rows / 2) / tally.rows.sum()
+        totals, cdf = ties.totals * shares[:, None], (tally.rows_so_far - tally.rows / 2) / tally.rows.sum()
         places, per_row = np.interp(ties.values, tally.values, cdf), MOST_REACH / tally.rows.sum()
         widest = WIDEST * np.ptp(np.interp([0.25, 0.75], cdf, tally.values))
         kept = _greatest(totals[:, 0], ties.values / widest, places, per_row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,18 +32,30 @@ class Tally:
     merged: Array
 
     def __getitem__(self, chosen: Array) -> "Tally":
-        return Tally(*(column[chosen] for column in vars(self).values()))
+        return Tally(*(column[chosen] for column in self.columns))
 
     @property
+    def columns(self) -> tuple[Array, ...]:
+        return self.values, self.rows, self.mass, self.squares, self.merged
+
+    @cached_property
     def copies(self) -> Array:
         """How many rows are known to hold exactly each value."""
-        return np.where(self.merged, 1.0, self.rows)
+        return np.where(self.merged, 1.0, self.rows) if self.merged.any() else self.rows
+
+    @cached_property
+    def rows_so_far(self) -> Array:
+        return np.cumsum(self.rows)
+
+    @cached_property
+    def mass_so_far(self) -> Array:
+        return self.rows_so_far if self.mass is self.rows else np.cumsum(self.mass)
 
     @property
     def totals(self) -> Array:
         return np.column_stack([self.rows, self.mass, self.squares])
 
-    @property
+    @cached_property
     def noise(self) -> float:
         """1/√n, for the number n of equal rows that these are worth."""
         return float(np.sqrt(self.squares.sum()) / self.mass.sum())
@@ -66,10 +79,23 @@ def _counted(x: Array, weights: Array) -> Tally:
         x, weights = x[order], weights[order]
     else:
         x = np.sort(x)
-    starts = np.flatnonzero(np.append(True, x[1:] != x[:-1])[: len(x)])
-    rows = np.diff(starts, append=len(x)).astype(float)
-    mass, squares = (np.add.reduceat(weights**power, starts) for power in (1, 2)) if len(weights) else (rows, rows)
-    return Tally(x[starts] + 0.0, rows, mass, squares, np.zeros(len(rows), bool))  # adding 0 turns −0.0 into 0.0
+    values, rows, mass, squares = _runs(x, weights)
+    return Tally(values, rows, *((mass, squares) if len(weights) else (rows, rows)), np.zeros(len(rows), bool))
+
+
+@compiled
+def _runs(x: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
+    """The distinct values of sorted x, and their rows, Σw and Σw²."""
+    values, rows, mass, squares = np.empty(len(x)), np.zeros(len(x)), np.zeros(len(weights)), np.zeros(len(weights))
+    runs = 0
+    for i in range(len(x)):
+        runs += i == 0 or x[i] != x[i - 1]
+        values[runs - 1] = x[i] + 0.0  # adding 0 turns −0.0 into 0.0
+        rows[runs - 1] += 1
+        if len(weights):
+            mass[runs - 1] += weights[i]
+            squares[runs - 1] += weights[i] * weights[i]
+    return values[:runs], rows[:runs], mass[:runs], squares[:runs]
 
 
 def _binned(chunks: Iterator[Chunk], fine: FineBins, weighted: bool) -> tuple[Array, Array, Array, Array]:
@@ -123,5 +149,5 @@ def _entries(anchors: tuple[Array, ...], sums: tuple[Array, ...]) -> Tally:
 
 
 def _joined(parts: list[Tally]) -> Tally:
-    whole = Tally(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    whole = Tally(*map(np.concatenate, zip(*(part.columns for part in parts), strict=True)))
     return whole[np.argsort(whole.values, kind="stable")]

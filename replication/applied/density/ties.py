@@ -48,7 +48,7 @@ class Ties:
 
     @cached_property
     def spread_share(self) -> float:
-        return float(self.tally.rows @ (1 - self.staying) / self.tally.rows.sum())
+        return float(self.tally.rows @ (1 - self.staying) / self.tally.rows.sum()) if self.heaps else 0.0
 
     @property
     def mean_copies(self) -> float:
@@ -77,9 +77,9 @@ class Ties:
                 Heaps.around(replace(self.tally, squares=self.tally.squares * self.copies)[wide], staying[wide])
             )
             staying[wide] = 0
-        stays = u, self.tally.mass * staying, self.tally.squares * staying * self.copies
         if not heaps:
-            return Points(*stays)
+            return Points(u, self.tally.mass, self.tally.squares).noisier(self.copies)
+        stays = u, self.tally.mass * staying, self.tally.squares * staying * self.copies
         mass, squares = np.transpose(sum(some.spread(scale, grid) for some in heaps))
         return Points(*map(np.append, stays, ((grid[1:] + grid[:-1]) / 2, mass, squares)))
 
