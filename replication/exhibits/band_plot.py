@@ -21,12 +21,13 @@ class Intervals(Protocol):
     def atom_intervals(self) -> pd.DataFrame: ...
 
 
-def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: bool) -> bool:
-    """Whether there was one to draw."""
+def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: bool, times: Array | float = 1) -> bool:
+    """Whether there was one to draw. Its heights are multiplied by `times`."""
     try:
         band = intervals.band(x)
     except NoBandError:
         return False
+    band = band.assign(**{column: band[column] * times for column in ("estimate", "lower", "upper")})
     drawn = ax.dataLim.frozen()
     shade(ax, band, colour, labelled)
     ax.dataLim.set(drawn)

@@ -9,16 +9,19 @@ from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
 from .band_plot import BAND_LABEL, Intervals, shade, whiskers
 from .density_plot import draw_density
+from .density_view import Ruler
 from .style import BLACK, GREY, GUIDE, as_text
 
 Columns = Mapping[str, Array]
 """x and estimate, and lower and upper if there is a band."""
 
 
-def draw_together(ax: Axes, named: Sequence[tuple[str, SeriesDensity, Intervals]], label: str, bands: bool) -> None:
+def draw_together(
+    ax: Axes, named: Sequence[tuple[str, SeriesDensity, Intervals]], label: str, bands: bool, log: bool | None
+) -> None:
     fits = [fit for _, fit, _ in named]
     for name, fit, intervals in named:
-        draw_density(fit, ax, label, name, intervals if bands else None, fits)
+        draw_density(fit, ax, label, name, intervals if bands else None, fits, log)
     if bands and not all(fit.discrete for fit in fits):
         ax.fill_between([], [], color=GREY, alpha=0.25, linewidth=0, label=BAND_LABEL)
         ax.legend()
@@ -31,10 +34,12 @@ def draw_difference(ax: Axes, curve: Columns | None, atoms: Columns, label: str,
     if curve is None:
         _draw_atoms(ax, atoms)
         return
+    ruler = Ruler.of(ax)
+    curve = {name: column * (1 if name == "x" else ruler.unit_at(curve["x"])) for name, column in curve.items()}
     ax.plot(curve["x"], curve["estimate"], color=BLACK, label="difference of the fits")
     if "lower" in curve:
         shade(ax, pd.DataFrame(curve), GREY)
-    ax.set_ylabel("difference in density")
+    ax.set_ylabel(f"difference in {ruler.quantity}")
     if len(atoms["x"]):
         right = ax.twinx()
         right.spines["right"].set_visible(True)
@@ -42,6 +47,7 @@ def draw_difference(ax: Axes, curve: Columns | None, atoms: Columns, label: str,
         for side in (ax, right):
             reach = max(map(abs, side.get_ylim()))
             side.set_ylim(-reach, reach)
+    ruler.mark(ax)
 
 
 def _draw_atoms(ax: Axes, atoms: Columns) -> None:

@@ -9,14 +9,12 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from ..applied.density.distribution import SeriesDensity
-from ..numerics.checks import Array
 from .band_plot import Intervals, draw_atom_intervals, draw_band
+from .density_view import LEAST_ATOM_SHOWN, Ruler, points_in_view
 from .style import GREY, PALE, STYLE, as_text
 
 COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
 MOST_ATOMS_NAMED = 4
-LEAST_ATOM_SHOWN = 0.002
-"""A smaller atom is drawn, but gets no label and does not stretch the axis."""
 NOTE_STYLE: dict[str, Any] = {"ha": "right", "va": "top", "fontsize": "small", "color": GREY}
 FIT, NOTES = "density fit", "notes on a density"
 """Ids by which a later fit on the same axes finds what the earlier ones drew."""
@@ -29,30 +27,32 @@ def draw_density(
     name: str | None,
     intervals: Intervals | None,
     among: Sequence[SeriesDensity] = (),
+    log: bool | None = None,
 ) -> None:
     """Adds a fit to the axes. One that joins others gets the next colour and a legend, and no histogram.
 
     Fits `among` which it is compared share its scale. They share one view too, and their data would only clutter it.
     """
     earlier = [line for line in ax.lines if line.get_gid() == FIT]
-    colour, (lower, upper) = COLOURS[len(earlier) % len(COLOURS)], _common_view(among or [fit])
-    lower, upper = lower - (upper - lower) / 30, upper + (upper - lower) / 30
+    colour, ruler = COLOURS[len(earlier) % len(COLOURS)], Ruler.set_up(ax, among or [fit], log)
+    lower, upper = ruler.view(among or [fit], margin=1 / 30)
     if earlier:
         lower, upper = min(lower, ax.get_xlim()[0]), max(upper, ax.get_xlim()[1])
-    curves = ax if fit.discrete else _axes_for("density", ax)
-    x = np.empty(0) if fit.discrete else points_in_view(among or [fit])
+    curves = ax if fit.discrete else _axes_for(ruler.quantity, ax)
+    x = np.empty(0) if fit.discrete else points_in_view(among or [fit], ruler)
     look = {"color": colour, "linestyle": "-" if len(earlier) < len(COLOURS) else "--"}
-    (line,) = curves.plot(x, fit.pdf(x), **look)
+    (line,) = curves.plot(x, fit.pdf(x) * ruler.unit_at(x), **look)
     entry = line if curves is ax else ax.plot([], [], **look)[0]
     entry.set(gid=FIT, label=as_text(name or "fit"))
     if not (earlier or among) and fit.data is not None and len(fit.data.bin_heights):
-        ax.stairs(fit.data.bin_heights, fit.data.bin_edges, fill=True, color=PALE, label="data")
+        edges = fit.data.bin_edges
+        heights = fit.data.bin_heights * np.diff(edges) / np.diff(ruler.place(edges))
+        ax.stairs(heights, edges, fill=True, color=PALE, label="data")
     if intervals and fit.uncertainty and not fit.discrete:
-        banded = draw_band(curves, intervals, x, colour, labelled=not (earlier or among))
+        banded = draw_band(curves, intervals, x, colour, labelled=not (earlier or among), times=ruler.unit_at(x))
         entry.set_label(f"{entry.get_label()}{'' if banded else ' (no band)'}")
     ax.set(xlim=(lower, upper), xlabel=as_text(label))
-    if max(-lower, upper) > 1e4:
-        ax.locator_params(axis="x", nbins=5)  # long numbers would run together
+    ruler.mark(ax)
     curves.autoscale(axis="y")
     curves.set_ylim(bottom=0)
     if fit.atoms:
@@ -63,18 +63,14 @@ def draw_density(
         _annotate(fit, ax)
 
 
-def points_in_view(fits: Sequence[SeriesDensity]) -> Array:
-    scale = fits[0].scale
-    start, stop = scale.to_unit(np.array(_common_view(fits)))
-    return scale.from_unit(np.linspace(start, stop, 2000))
-
-
 def _draw_atoms(fit: SeriesDensity, ax: Axes, colour: str, earlier: int, intervals: Intervals | None) -> None:
     lower, upper = ax.get_xlim()
     values, masses = np.array(sorted(fit.atoms.items())).T
     # Later fits stand a little to the right, so that stems at one value do not hide one another.
-    step = np.diff(values[masses > LEAST_ATOM_SHOWN]).min(initial=(upper - lower) / 30)
-    nudged = Affine2D().translate(0.45 * step * earlier / (earlier + 2), 0) + ax.transData
+    scaled = ax.xaxis.get_transform().transform
+    step = np.diff(scaled(values[masses > LEAST_ATOM_SHOWN])).min(initial=np.ptp(scaled([lower, upper])) / 30)
+    nudge = Affine2D().translate(0.45 * step * earlier / (earlier + 2), 0)
+    nudged = ax.transScale + nudge + ax.transLimits + ax.transAxes
     ax.vlines(values, 0, masses, color=colour, linewidth=1.4, transform=nudged)
     ax.plot(values, masses, "o", color=colour, transform=nudged)
     if intervals is not None:
@@ -95,7 +91,9 @@ def _annotate(fit: SeriesDensity, ax: Axes) -> None:
         notes.append(f"{100 * hidden:.1f}% off the axis")
     # A spike narrower than a hundredth of the axis would flatten everything else.
     usual = np.quantile(fit.pdf(np.linspace(lower, upper, 1000)), 0.99)
-    if usual > 0 and (peak := fit.pdf(points_in_view([fit])).max()) > 5 * usual and len(fit.scale.stretches) < 2:
+    ruler = Ruler.of(ax)
+    may_cut = usual > 0 and len(fit.scale.stretches) < 2 and ruler.knee is None
+    if may_cut and (peak := fit.pdf(points_in_view([fit], ruler)).max()) > 5 * usual:
         notes.append(f"peak of {peak:.3g} cut off")
         ax.set_ylim(top=2 * usual)
     if notes:
@@ -127,23 +125,3 @@ def _axes_for(quantity: str, ax: Axes) -> Axes:
         ax.spines["right"].set_visible(True)
     ax.set(gid=wanted, ylabel=quantity)
     return ax
-
-
-def _common_view(fits: Sequence[SeriesDensity]) -> tuple[float, float]:
-    lowers, uppers = zip(*map(_view, fits), strict=True)
-    return min(lowers), max(uppers)
-
-
-def _view(fit: SeriesDensity) -> tuple[float, float]:
-    """Where the mass is. The axis goes on to an atom, or to the end of the support, unless that would squeeze it."""
-    shares = np.array([0.0004, 0.25, 0.75, 0.9996])
-    if fit.discrete:
-        lower, upper = fit.ppf([0.001, 0.999])
-        return (lower, upper) if lower < upper else fit.support()
-    low, first, third, high = fit.scale.from_unit(fit.unit_quantile(shares))
-    lower, upper = max(low, first - 5 * (third - first)), min(high, third + 5 * (third - first))
-    atoms = [value for value, mass in fit.atoms.items() if mass > LEAST_ATOM_SHOWN]
-    marks = np.array([fit.scale.lower, fit.scale.upper, *atoms])
-    reach = (upper - lower) * np.append([0.4, 0.4], np.full(len(atoms), 2))
-    near = marks[(lower - reach <= marks) & (marks <= upper + reach)]
-    return near.min(initial=lower), near.max(initial=upper)

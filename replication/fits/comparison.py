@@ -89,27 +89,37 @@ class Comparison:
         lines |= {f"group {place}": _group_line(*item) for place, item in enumerate(self.fits.items(), start=1)}
         return summary_of(f"Comparison of {len(self.fits)} densities", lines)
 
-    def plot(self, ax: "Axes | None" = None, label: str = "x", *, band: bool | None = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, label: str = "x", *, band: bool | None = None, log: bool | None = None
+    ) -> "Axes":
         """Draw every group's fit, and return the axes. By default they have their bands if they are three at most."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.comparison_plot import draw_together
 
         with styled_axes(ax) as ax:
             named = [(self._title(name), fit, fit) for name, fit in self.fits.items()]
-            draw_together(ax, named, label, len(named) <= MOST_BANDS_DRAWN if band is None else band)
+            draw_together(ax, named, label, len(named) <= MOST_BANDS_DRAWN if band is None else band, log)
         return ax
 
     def plot_difference(
-        self, ax: "Axes | None" = None, label: str = "x", *, group: Hashable = None, baseline: Hashable = None
+        self,
+        ax: "Axes | None" = None,
+        label: str = "x",
+        *,
+        group: Hashable = None,
+        baseline: Hashable = None,
+        log: bool | None = None,
     ) -> "Axes":
         """Draw a difference with its band, and those of the atoms with their intervals."""
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.comparison_plot import draw_difference
-        from ..exhibits.density_plot import points_in_view
+        from ..exhibits.density_view import Ruler, points_in_view
 
         pair = self._pair(group, baseline)
-        curve = self._band_columns(points_in_view([*self.fits.values()]), *pair) if self._has_curve(*pair) else None
+        fits = list(self.fits.values())
         with styled_axes(ax) as ax:
+            ruler = Ruler.set_up(ax, fits, log)
+            curve = self._band_columns(points_in_view(fits, ruler), *pair) if self._has_curve(*pair) else None
             draw_difference(ax, curve, self._atom_columns(*pair), label, " less ".join(map(self._title, pair)))
         return ax
 

@@ -54,13 +54,17 @@ class Density(Fit, DensityWithIntervals):
         *,
         name: str | None = None,
         band: bool = True,
+        log: bool | None = None,
     ) -> "Axes":
-        """Draw the fit with its 95% band, and return the axes. `label` names the variable, and `name` the fit."""
+        """Draw the fit with its 95% band, and return the axes. `label` names the variable, and `name` the fit.
+
+        Very skewed data get a logarithmic axis, with heights such that areas are still probabilities. `log` overrules.
+        """
         from ..exhibits.canvas import styled_axes  # Matplotlib is slow to import
         from ..exhibits.density_plot import draw_density
 
         with styled_axes(ax) as ax:
-            draw_density(self, ax, label, name, self if band else None)
+            draw_density(self, ax, label, name, self if band else None, log=log)
         return ax
 
     def tables(self) -> dict[str, dict[str, Array]]:

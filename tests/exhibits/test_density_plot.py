@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from replication import estimate_density
+from replication import compare_densities, estimate_density
 
 
 def test_overlaid_fits_get_colours_and_a_legend(rng):
@@ -49,3 +49,29 @@ def test_overlaid_stems_stay_nearest_their_own_value_and_off_the_axis_of_a_densi
     for stems in (line for line in ax.lines if line.get_marker() == "o"):
         drawn = (stems.get_transform() - ax.transData).transform(stems.get_xydata())
         assert np.abs(drawn - stems.get_xydata()).max() < 1 / 3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_very_skewed_column_gets_a_log_axis_on_which_areas_are_probabilities(sign, rng):
+    fit = estimate_density(sign * rng.lognormal(5, 2, 5000) * (rng.random(5000) < 0.8))
+    ax = fit.plot()
+    assert ax.get_ylabel() == "density per power of ten" and min(np.abs(ax.get_xlim())) < 5
+    x, height = ax.lines[0].get_xydata()[np.abs(ax.lines[0].get_xdata()) > 100].T
+    assert abs(np.trapezoid(height, np.log10(np.abs(x)))) == pytest.approx(np.ptp(fit.cdf(x)), abs=0.002)
+    assert ax.patches[0].get_data().values.max() == pytest.approx(height.max(), rel=0.4)
+    assert fit.plot(log=False).get_xscale() == "linear"
+
+
+def test_the_axis_stays_linear_for_mild_skew_for_both_signs_and_under_an_earlier_drawing(rng):
+    mild, signed = estimate_density(rng.exponential(size=5000)), estimate_density(rng.normal(size=5000) ** 5)
+    assert mild.plot().get_xscale() == signed.plot().get_xscale() == "linear"
+    assert estimate_density(rng.lognormal(0, 2, 5000)).plot(mild.plot()).get_xscale() == "linear"
+    assert mild.plot(log=True).get_xscale() == "asinh"
+
+
+def test_a_difference_is_drawn_in_the_units_of_its_fits(rng):
+    groups = np.arange(4000) % 2
+    comparison = compare_densities(rng.lognormal(groups, 2), groups)
+    first, second = comparison.plot().lines[:2]
+    drawn = comparison.plot_difference().lines[1]
+    np.testing.assert_allclose(drawn.get_ydata(), second.get_ydata() - first.get_ydata(), atol=1e-9)

@@ -86,7 +86,7 @@ def test_pickle_and_json_give_the_same_fit(fit, tmp_path):
 
 @every_fit
 def test_plot_draws_the_pdf(fit):
-    x, y = fit.plot(label="$a_\\b$").lines[0].get_data()
+    x, y = fit.plot(label="$a_\\b$", log=False).lines[0].get_data()
     np.testing.assert_allclose(y, fit.pdf(x))
 
 
