@@ -46,7 +46,7 @@ def draw_density(
     entry.set(gid=FIT, label=as_text(name or "fit"))
     if not (earlier or among) and fit.data is not None and len(fit.data.bin_heights):
         edges = fit.data.bin_edges
-        heights = fit.data.bin_heights * np.diff(edges) / np.diff(ruler.place(edges))
+        heights = fit.data.bin_heights * ruler.unit_between(edges)
         ax.stairs(heights, edges, fill=True, color=PALE, label="data")
     if intervals and fit.uncertainty and not fit.discrete:
         banded = draw_band(curves, intervals, x, colour, labelled=not (earlier or among), times=ruler.unit_at(x))

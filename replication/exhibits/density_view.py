@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.scale import AsinhTransform
-from matplotlib.ticker import AutoLocator, FixedLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
@@ -16,7 +16,7 @@ LEAST_ATOM_SHOWN = 0.002
 """A smaller atom is drawn, but gets no label and does not stretch the axis."""
 CROWDED = 1 / 30
 """A quarter of the mass in less of a linear axis than this is a spike, beside which nothing else can be read."""
-LOG_GAIN = 3
+LOG_GAIN = 2
 """A logarithmic axis is harder to read, so it must give that quarter this many times the room."""
 MOST_TICKS = 7
 
@@ -65,6 +65,11 @@ class Ruler:
         """The length in x of a unit of place. A density is drawn times this, so that areas are probabilities."""
         return np.ones_like(x) if self.knee is None else np.hypot(x, self.knee) * math.log(10)
 
+    def unit_between(self, edges: Array) -> Array:
+        """The same for each bin. A saved fit may have some of no width."""
+        lengths = np.diff(self.place(edges))
+        return np.divide(np.diff(edges), lengths, out=self.unit_at(edges[1:]), where=lengths > 0)
+
     def view(self, fits: Sequence[SeriesDensity], margin: float = 0) -> Array:
         """The ends of an axis that shows all the fits, widened by a share of its length."""
         places = np.array([self._places_of_mass(fit) for fit in fits])
@@ -79,10 +84,11 @@ class Ruler:
             return
         first, last = self.place(np.array([lower, upper]))
         step = math.ceil((last - first) / MOST_TICKS)
-        powers = self.knee * 10.0 ** np.arange(step, max(-first, last), step)
+        powers = self.knee * 10.0 ** np.arange(step if first <= 0 <= last else 0, max(-first, last), step)
+        ticks = np.outer(powers, [1] if last - first > 2.5 else [1, 3]).ravel()
         ax.xaxis.set(
-            major_locator=FixedLocator([*-powers[::-1], 0, *powers]) if last - first > 2 else AutoLocator(),
-            major_formatter=StrMethodFormatter("{x:,.9g}"),
+            major_locator=FixedLocator([*-ticks[::-1], 0, *ticks]) if last - first > 1 else MaxNLocator(4),
+            major_formatter=StrMethodFormatter("{x:,g}") if 0.01 < max(-lower, upper) < 1e5 else _as_power,
             minor_locator=NullLocator(),
         )
 
@@ -109,6 +115,12 @@ def points_in_view(fits: Sequence[SeriesDensity], ruler: Ruler) -> Array:
     scale = fits[0].scale
     start, stop = scale.to_unit(ruler.view(fits))
     return scale.from_unit(np.linspace(start, stop, 2000))
+
+
+def _as_power(x: float, _position: int) -> str:
+    digits, exponent = f"{x:.3e}".split("e")
+    factor = {1.0: "", -1.0: "-"}.get(float(digits), rf"{float(digits):g} \times ")
+    return f"${factor}10^{{{int(exponent)}}}$" if x else "0"
 
 
 def _quantiles(fit: SeriesDensity, shares: Array) -> Array:
