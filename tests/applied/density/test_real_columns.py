@@ -258,3 +258,12 @@ def test_extra_memory_stays_under_the_size_of_the_input(kind, rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < x.nbytes
+
+
+def test_the_support_reaches_into_the_short_tail_of_a_skewed_column_but_not_past_an_edge():
+    def lower_ends(distribution):
+        return np.array([estimate_density(distribution.rvs(300, random_state=s)).support()[0] for s in range(60)])
+
+    skewed = stats.lognorm(0.6, 5)
+    assert skewed.cdf(lower_ends(skewed)).mean() < 0.25 / 300  # the least row leaves out 1 / 301
+    assert np.median(5 - lower_ends(stats.expon(5))) < 2 / 300
