@@ -51,7 +51,8 @@ print(fit.summary())
 
 # %% [markdown]
 # The curve is the density of the continuous part, inside its [95% band](10_uncertainty.ipynb). A stem is an atom, and is read on the
-# axis of probability. The grey bars count the rows where they are, so they are free to contradict the fit.
+# axis of probability. The grey bars count the rows where they are, so they are free to contradict the fit. A column as skewed as medical
+# spending gets a logarithmic axis, with heights such that areas are still probabilities. `log=False` keeps it linear.
 
 # %%
 figure, ax = new_figure("", "", height=3.4)
