@@ -50,7 +50,7 @@ def two_humps(x: np.ndarray) -> np.ndarray:
     return np.exp(-60 * (x - 0.25) ** 2) + 0.7 * np.exp(-150 * (x - 0.7) ** 2)
 
 
-CASES = {
+TUNING = {
     "parabola": Case(lambda x: 3 * x * (1 - x), (2, 2)),
     "two humps": Case(two_humps),
     "chirp": Case(lambda x: np.sin(14 * x**2), (1.5, 1)),
@@ -64,6 +64,13 @@ CASES = {
     "damped wave, fanning": Case(lambda x: np.exp(-2 * x) * np.sin(15 * x), (2, 2), "fanning"),
     "40 clusters, weights": Case(lambda x: np.cos(5 * x), weighted=True, clusters=lambda _: 40),
     "100 clusters, x fixed in each": Case(lambda x: np.cos(5 * x), clusters=lambda _: 100, fixed=True),
+}
+"""The band's constants were chosen on those, and not on these four."""
+FRESH = {
+    "ridge on a slope": Case(lambda x: x + 1 / (1 + 80 * (x - 0.6) ** 2), (2, 1.5)),
+    "saturation": Case(lambda x: 2 * x / (x + 0.15), (1.5, 2.5)),
+    "swelling wave, fanning": Case(lambda x: (0.3 + x) * np.cos(11 * x), (1.2, 1.2), "fanning"),
+    "dip, eight rows a unit": Case(lambda x: x**2 - np.exp(-40 * (x - 0.45) ** 2), clusters=lambda size: size // 8),
 }
 FAILURES = {
     "narrow spike": Case(lambda x: x + 0.25 * np.exp(-5000 * (x - 0.5) ** 2)),
@@ -135,5 +142,5 @@ def main() -> None:
         "control",
         *(f"width over binsreg's, degree {d}" for d in DEGREES),
     ]
-    rows = (row(name, case) for name, case in (CASES | FAILURES).items())
+    rows = (row(name, case) for name, case in (TUNING | FRESH | FAILURES).items())
     print_table("Coverage at 95%, at n = 10,000 unless stated", header, rows)
