@@ -120,7 +120,10 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     blocks, (terms, bread) = rough.mean.blocks, rough.equations.posterior(prior)
     meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, replace(rough.noise, mean=rough.mean))
     shares = np.vecdot(bread, rough.equations.gram[np.ix_(terms, terms)])
-    effects = np.concatenate([np.full(block.size, rough.effects.get(block.keys, 1.0)) for block in blocks])[terms]
+    meat, owners = meat[np.ix_(terms, terms)], np.repeat(np.arange(len(blocks)), [one.size for one in blocks])[terms]
+    effects = prior_effects = np.array([rough.effects.get(block.keys, 1.0) for block in blocks])[owners]
+    if clusters is not None:
+        effects = _own_effects(owners, rows * np.vecdot(bread, meat), variance * shares)
     # A term that is constant within clusters uses up a whole one, and one that varies freely within them none.
     freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (effects - 1) / rows, FEWEST_LEFT)
     errors = np.sqrt(variance / freedom * (1 + (effects - 1) / clusters_left))
@@ -129,8 +132,8 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
         small_sample = (rows - 1) / freedom * clusters / max(clusters - 1, 1)
         freedom = min(freedom, max((clusters - 1) * clusters_left, LEAST_FREEDOM))
     shrunk = bread / prior[terms]
-    bias = (shrunk * errors**2) @ bread / ROUGHER  # if the truth follows the estimate's own prior
-    robust = small_sample * bread @ meat[np.ix_(terms, terms)] @ bread + bias
+    bias = (shrunk * prior_effects) @ bread * variance / freedom / ROUGHER  # if the truth follows the estimate's prior
+    robust = small_sample * bread @ meat @ bread + bias
     modelled = (bread - shrunk @ bread) * np.outer(errors, errors) + bias
     # The lift gives the fit's mean the variance of y's mean.
     added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)
@@ -138,6 +141,16 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     lifted[0, 0] += variance_of_excess
     robust, modelled = ((matrix + matrix.T) / 2 + lifted for matrix in (robust, modelled))
     return Uncertainty(terms, robust, modelled, freedom, clusters, np.zeros(len(prior)), 1.0)
+
+
+def _own_effects(owners: Array, clustered: Array, independent: Array) -> Array:
+    """Each term's design effect: that of its block's fitted values, from the terms' parts in their two variances.
+
+    The effect that smoothed the estimate would be too large. It is that of the slowest waves, and where x varies
+    within clusters, their noise cancels in the faster ones. The controls, block 0, are left to the sandwich.
+    """
+    between, within = (np.bincount(owners, parts)[owners] for parts in (clustered, independent))
+    return np.divide(between, within, out=np.ones(len(owners)), where=(owners > 0) & (within > 0)).clip(1)
 
 
 def _rougher(block: Block, prior: Prior, least_tau: float) -> Array:
