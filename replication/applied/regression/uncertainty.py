@@ -19,14 +19,17 @@ from .equations import FREE, NEGLIGIBLE, Equations, sum_of_products
 from .goodness import means_of
 from .noise import Noise
 from .passes import summed, total, weights_of
-from .priors import Prior
+from .priors import POWERS, Prior
 from .rounds import Problem, Round, stacked
 from .search import Keys
 
-ROUGHER = 8.0
-"""The band's prior has this many times the variance of the estimate's, at the least."""
-LEAST_TAU = 5.0
-"""It allows at least so many waves, even where the data show no curvature, but no more than ∛n."""
+MORE_TERMS = 6.0
+"""The band's fit keeps so many terms past those that the data show, but no more than ∛n.
+
+With fewer it misses the steep end of √x. With more it is over 1.3 times as wide as binsreg's on two humps.
+"""
+BIAS_SHARE = 1 / 8
+"""The truth is taken to have this share of the band's prior variance, as the estimate's prior does near 20 terms."""
 LEAST_FREEDOM = 5
 """With fewer degrees of freedom, a uniform band is many times as wide as the data."""
 FEWEST_LEFT = 0.25
@@ -71,8 +74,8 @@ class Uncertainty:
 
 def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, Uncertainty]:
     """The estimate, without terms that neither it nor its band uses, the means of its terms, and its uncertainty."""
-    fitted, least_tau = problem.variances(last.priors), min(LEAST_TAU, problem.effective_rows ** (1 / 3))
-    rough = {block.keys: _rougher(block, last.priors[block.keys], least_tau) for block in last.mean.blocks[1:]}
+    fitted, more_terms = problem.variances(last.priors), min(MORE_TERMS, problem.effective_rows ** (1 / 3))
+    rough = {block.keys: _rougher(block, last.priors[block.keys], more_terms) for block in last.mean.blocks[1:]}
     blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
     equations = last.equations.among([problem.controls, *blocks])
     prior, rough_prior = stacked(equations.blocks, fitted), stacked(equations.blocks, rough)
@@ -121,18 +124,17 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, replace(rough.noise, mean=rough.mean))
     shares = np.vecdot(bread, rough.equations.gram[np.ix_(terms, terms)])
     meat, owners = meat[np.ix_(terms, terms)], np.repeat(np.arange(len(blocks)), [one.size for one in blocks])[terms]
-    effects = prior_effects = np.array([rough.effects.get(block.keys, 1.0) for block in blocks])[owners]
-    if clusters is not None:
-        effects = _own_effects(owners, rows * np.vecdot(bread, meat), variance * shares)
+    slow = np.array([rough.effects.get(block.keys, 1.0) for block in blocks])[owners]
+    own = slow if clusters is None else _own_effects(owners, rows * np.vecdot(bread, meat), variance * shares)
     # A term that is constant within clusters uses up a whole one, and one that varies freely within them none.
-    freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (effects - 1) / rows, FEWEST_LEFT)
-    errors = np.sqrt(variance / freedom * (1 + (effects - 1) / clusters_left))
+    freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (slow - 1) / rows, FEWEST_LEFT)
+    slow_errors, errors = np.sqrt(variance / freedom * (1 + (np.array([slow, own]) - 1) / clusters_left))
     small_sample = rows / freedom
     if clusters is not None:
         small_sample = (rows - 1) / freedom * clusters / max(clusters - 1, 1)
         freedom = min(freedom, max((clusters - 1) * clusters_left, LEAST_FREEDOM))
     shrunk = bread / prior[terms]
-    bias = (shrunk * prior_effects) @ bread * variance / freedom / ROUGHER  # if the truth follows the estimate's prior
+    bias = BIAS_SHARE * (shrunk * slow_errors**2) @ bread  # the prior is in units of the slow waves' errors
     robust = small_sample * bread @ meat @ bread + bias
     modelled = (bread - shrunk @ bread) * np.outer(errors, errors) + bias
     # The lift gives the fit's mean the variance of y's mean.
@@ -153,9 +155,9 @@ def _own_effects(owners: Array, clustered: Array, independent: Array) -> Array:
     return np.divide(between, within, out=np.ones(len(owners)), where=(owners > 0) & (within > 0)).clip(1)
 
 
-def _rougher(block: Block, prior: Prior, least_tau: float) -> Array:
-    """More variance for every term, and at least that of a cubic spline with twice the detail that the data show."""
-    rough = np.minimum(ROUGHER * prior.variances + (max(least_tau, 2 * prior.detail) / block.orders) ** 4, FREE)
+def _rougher(block: Block, prior: Prior, more_terms: float) -> Array:
+    """The estimate's prior, and the steepest smooth one with more terms, which frees those and few others."""
+    rough = np.minimum(prior.variances + ((prior.detail + more_terms) / block.orders) ** max(POWERS), FREE)
     return np.where(rough > SLIGHT, rough, 0)
 
 

@@ -94,6 +94,17 @@ def test_repeated_rows_with_their_clusters_give_about_the_fit_of_the_rows_alone(
     assert np.mean(clustered.upper - clustered.lower) == pytest.approx(np.mean(alone.upper - alone.lower), rel=0.15)
 
 
+def test_noise_shared_in_a_cluster_does_not_widen_the_fast_waves_that_it_cancels_in(rng):
+    """The sandwich is exact with so many clusters, so the modelled error should agree with it."""
+    ids = np.arange(8000) // 8
+    x = (3 * rng.random(1000)[ids] + rng.random(8000)) / 4
+    y = np.sin(25 * x) + (rng.normal(size=1000)[ids] + rng.normal(size=8000)) / 3
+    fit = estimate_regression(x, y, clusters=ids)
+    design = fit._design_at({fit.curve.axis.key: AT[5:-5]})[fit.uncertainty.terms]
+    robust, modelled = (np.trace(design.T @ one @ design) for one in (fit.uncertainty.robust, fit.uncertainty.modelled))
+    assert modelled == pytest.approx(robust, rel=0.2)
+
+
 @pytest.mark.parametrize(("units", "repeats"), [(300, 20), (1000, 4), (10_000, 4)])
 def test_a_panel_that_is_not_declared_is_not_taken_for_detail(units, repeats, rng):
     x = np.repeat(rng.random(units), repeats)
