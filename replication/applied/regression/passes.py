@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +14,10 @@ MOST_VALUES, FEWEST_ROWS = 1 << 19, 1 << 10
 
 RowFunction = Callable[[Chunk], Array]
 
+# glibc gives freed memory back to the system once it exceeds twice the largest block freed so far (see mallopt(3)).
+# Every chunk would then fault its pages in anew, which doubles the time of a pass. This block is never touched.
+np.empty(4 * MOST_VALUES)
+
 
 def total(rows: Rows, keys: Iterable[str], function: RowFunction) -> Array:
     """The sum over chunks of a function that reads y, the weights and the columns in `keys`."""
@@ -20,7 +25,7 @@ def total(rows: Rows, keys: Iterable[str], function: RowFunction) -> Array:
 
 
 def summed(arrays: Iterable[Array]) -> Array:
-    return sum(arrays, np.zeros(1))
+    return reduce(np.add, arrays)
 
 
 def only(rows: Rows, keys: Iterable[str]) -> Rows:
