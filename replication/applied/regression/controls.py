@@ -9,7 +9,7 @@ from ...numerics.checks import Array
 from ..rows import Chunk, Rows
 from .blocks import Control, Controls, Curve
 from .equations import Equations
-from .passes import total, weights_of
+from .passes import add_up_reading, weights_of
 from .regressors import levels_of
 
 MOST_CONTROLS = 1_000
@@ -33,7 +33,7 @@ def _means_and_spreads(rows: Rows, key: str) -> tuple[Array, Array]:
     if key in rows.labels:
         if (count := len(rows.labels[key].levels)) == 1:
             raise _constant(key)
-        totals = total(rows, [key], lambda chunk: np.bincount(chunk[key], weights_of(chunk), count))
+        totals = add_up_reading(rows, [key], lambda chunk: np.bincount(chunk[key], weights_of(chunk), count))
         shares = totals[1:] / totals.sum()
         return shares, np.sqrt(shares * (1 - shares))
     least, most = float(rows.numbers[key].min()), float(rows.numbers[key].max())
@@ -44,7 +44,7 @@ def _means_and_spreads(rows: Rows, key: str) -> tuple[Array, Array]:
         weights, u = weights_of(chunk), (chunk[key] - least) / (most - least)
         return np.array([weights.sum(), weights @ u, weights @ u**2])
 
-    weight, first, second = total(rows, [key], add)
+    weight, first, second = add_up_reading(rows, [key], add)
     mean = first / weight
     return np.array([least + (most - least) * mean]), (most - least) * np.sqrt([second / weight - mean**2])
 

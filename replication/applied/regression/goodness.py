@@ -8,7 +8,7 @@ from ...numerics.checks import Array
 from ...numerics.piecewise import Piecewise
 from ..rows import Chunk, Rows
 from .blocks import Block, Mean
-from .passes import total, weights_of
+from .passes import add_up_reading, weights_of
 from .regressors import Axis
 
 MOST_BINS, FEWEST_IN_BIN = 40, 3
@@ -20,7 +20,9 @@ def effective_rows(rows: Rows) -> float:
     """Kish's (Σw)² / Σw²."""
     if not rows.weighted:
         return rows.size
-    weight, squares = total(rows, [], lambda chunk: np.array([chunk["weights"].sum(), (chunk["weights"] ** 2).sum()]))
+    weight, squares = add_up_reading(
+        rows, [], lambda chunk: np.array([chunk["weights"].sum(), (chunk["weights"] ** 2).sum()])
+    )
     return float(weight**2 / squares)
 
 
@@ -31,7 +33,7 @@ def means_of(rows: Rows, blocks: Sequence[Block]) -> tuple[float, Array]:
         weights = weights_of(chunk)
         return np.concatenate([[weights @ chunk["y"]], *(block.sums(chunk, weights)[0] for block in blocks)])
 
-    totals = total(rows, (key for block in blocks for key in block.keys), add)
+    totals = add_up_reading(rows, (key for block in blocks for key in block.keys), add)
     return float(totals[0] / totals[1]), totals[1:] / totals[1]  # the first term is the constant
 
 
@@ -42,7 +44,7 @@ def mean_squares(rows: Rows, mean: Mean, limits: Array) -> tuple[float, float]:
         weights, y = weights_of(chunk), chunk["y"]
         return np.array([weights.sum(), weights @ (y - mean(chunk).clip(*limits)) ** 2, weights @ y, weights @ y**2])
 
-    weight, left_over, first, second = total(rows, mean.keys, add)
+    weight, left_over, first, second = add_up_reading(rows, mean.keys, add)
     return float(left_over / weight), float(second / weight - (first / weight) ** 2)
 
 
@@ -70,6 +72,6 @@ def binned_means(rows: Rows, pilot: Chunk, mean: Mean, axis: Axis) -> tuple[Arra
         columns = weights, weights * (x - axis.scale.lower), weights * y
         return np.array([np.bincount(bins, column, len(edges) - 1) for column in columns])
 
-    weight, x_total, y_total = total(rows, mean.keys, add)
+    weight, x_total, y_total = add_up_reading(rows, mean.keys, add)
     used = weight > 0
     return axis.scale.from_unit(edges), axis.scale.lower + x_total[used] / weight[used], y_total[used] / weight[used]

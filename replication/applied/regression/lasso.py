@@ -30,7 +30,7 @@ def lasso(gram: Array, moments: Array, penalties: Array) -> Array:
     root = linalg.cholesky(gram + RIDGE * np.eye(size), check_finite=False)
     limits = np.append(moments - penalties, -moments - penalties) / unit
     try:
-        sides, _ = nnls(np.block([[root, -root], [limits]]), np.append(np.zeros(size), 1), maxiter=STEPS_PER_TERM * size)
+        sides, _ = nnls(np.block([[root, -root], [limits]]), np.eye(size + 1)[-1], maxiter=STEPS_PER_TERM * size)
     except RuntimeError as error:
         raise ValueError(f"The LASSO on {size:,} terms did not reach its solution. Try a lower cutoff.") from error
     return unit * (sides[:size] - sides[size:]) / (1 - limits @ sides)

@@ -19,8 +19,8 @@ RowFunction = Callable[[Chunk], Array]
 np.empty(4 * MOST_VALUES)
 
 
-def total(rows: Rows, keys: Iterable[str], function: RowFunction) -> Array:
-    """The sum over chunks of a function that reads y, the weights and the columns in `keys`."""
+def add_up_reading(rows: Rows, keys: Iterable[str], function: RowFunction) -> Array:
+    """`Rows.add_up` of a function of one chunk, reading only y, the weights and the columns in `keys`."""
     return only(rows, keys).add_up(lambda chunks: summed(map(function, chunks)))
 
 

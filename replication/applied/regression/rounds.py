@@ -11,7 +11,7 @@ from .blocks import Block, Controls, Curve, Mean, places
 from .clusters import Clusters, effect_of_ties
 from .equations import FREE, Equations, sum_of_products
 from .noise import Noise, estimate_noise
-from .passes import subsample, total, weights_of
+from .passes import add_up_reading, subsample, weights_of
 from .priors import Prior, weigh_priors
 from .search import Keys, Search
 
@@ -139,14 +139,14 @@ def _same_noise(problem: Problem, last: Round, noise: Noise) -> bool:
 def _fit(
     problem: Problem, blocks: Sequence[Block], effects: dict[Keys, float], noise: Noise, earlier: dict[Keys, Prior]
 ) -> Round:
-    equations, loadings, excess, largest = _add_up(problem.rows, (problem.controls, *blocks), noise)
+    equations, loadings, excess, largest = _equations_of(problem.rows, (problem.controls, *blocks), noise)
     priors = _choose_priors(problem, equations, loadings, effects, earlier)
     equations = equations.among([problem.controls, *(block for block in blocks if block.keys in priors)])
     beta = equations.solve(stacked(equations.blocks, problem.variances(priors)))
     return Round(noise, equations, effects, priors, Mean(equations.blocks, beta), excess, largest)
 
 
-def _add_up(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float]:
+def _equations_of(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float]:
     """One pass: the equations, each term's loading (see `post_lasso`), the mean excess and the largest residual."""
     size, largest = sum(block.size for block in blocks), []
 
@@ -161,7 +161,7 @@ def _add_up(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equati
             [[sampling @ excess, sampling.sum(), pulls @ residuals], squares.ravel(), products.ravel()]
         )
 
-    totals = total(rows, [*noise.keys, *(key for block in blocks for key in block.keys)], add)
+    totals = add_up_reading(rows, [*noise.keys, *(key for block in blocks for key in block.keys)], add)
     (excess, sampling_weight, noise_sum), first, second, products = np.split(totals, [3, 3 + size, 3 + 2 * size])
     weight = products[size + 2]
     equations = Equations(blocks, products.reshape(size + 1, size + 1) / weight)

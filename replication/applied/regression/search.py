@@ -16,7 +16,7 @@ from ...numerics.checks import Array
 from ..rows import Chunk, Rows
 from .blocks import FURTHEST_PRODUCT, Block, Controls, Product, places, whole_block
 from .noise import Noise
-from .passes import pieces, summed, total
+from .passes import add_up_reading, pieces, summed
 from .priors import Prior
 from .regressors import Regressor
 
@@ -141,7 +141,7 @@ class Search:
             squares = np.abs(pulled * factors)
             return np.array([pulled @ factors.T, squares @ squares.T])
 
-        scores, variances = total(rows, [*noise.keys, *(one.key for one in chosen)], add)
+        scores, variances = add_up_reading(rows, [*noise.keys, *(one.key for one in chosen)], add)
         every_order = np.concatenate(orders)
         promise = _ratio(scores**2, variances, variances.max()) - 2 * np.log(np.outer(every_order, every_order))
         starts = np.cumsum([0, *map(len, orders)])[:-1]
@@ -162,7 +162,7 @@ def _squared_scores(rows: Rows, blocks: Sequence[Block], noise: Noise) -> list[A
         squares = pulls**2
         return np.hstack([[one.sums(chunk, pulls)[0], *one.sums(chunk, squares)] for one in constant_and_blocks])
 
-    score, first, second = total(rows, [*noise.keys, *(block.keys[0] for block in blocks)], add)
+    score, first, second = add_up_reading(rows, [*noise.keys, *(block.keys[0] for block in blocks)], add)
     centres = first / (first[0] or 1.0)
     squares = _ratio((score - centres * score[0]) ** 2, second - centres * first, first[0])
     return [squares[place] for place in places(constant_and_blocks)[1:]]

@@ -18,7 +18,7 @@ from .blocks import Block, Mean
 from .equations import FREE, NEGLIGIBLE, Equations, sum_of_products
 from .goodness import means_of
 from .noise import Noise
-from .passes import summed, total, weights_of
+from .passes import add_up_reading, summed, weights_of
 from .priors import POWERS, Prior
 from .rounds import Problem, Round, stacked
 from .search import Keys
@@ -190,7 +190,7 @@ def _meat(problem: Problem, noise: Noise) -> tuple[Array, float, Array]:
         return flattened(sums[:3], sums[3:5], sums[5:] @ sums[5:].T)
 
     if problem.clusters is None:
-        totals = total(problem.rows, noise.keys, by_rows)
+        totals = add_up_reading(problem.rows, noise.keys, by_rows)
     else:
         totals = summed(map(by_clusters, problem.clusters.totals(noise.keys, scores, 5 + size)))
     weight, squares, sampling_weight = totals[:3]
