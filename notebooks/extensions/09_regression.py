@@ -186,7 +186,7 @@ for ax, design in zip(axes, designs, strict=True):
         slope, error = log_log_slope(1 / sizes, mse[design, rule])
         print(f"{design:<11} {rule:<11} slope {slope:.2f} ± {error:.2f}")
     guide = mse[design, "adaptive"].iloc[-1] / 2 * (sizes / sizes[-1]) ** -0.75
-    ax.plot(sizes, guide, label="slope 3/4", **GUIDE)
+    ax.plot(sizes, guide, label="slope −3/4", **GUIDE)
     ax.set_title(design)
 run.show(figure, "regression_rate")
 
@@ -271,7 +271,7 @@ table["elasticity"] = fit.slope(incomes) / table["food's share"]
 run.table(table, "engel_slopes", digits=2)
 
 # %% [markdown]
-# The share falls and the elasticity is below 1 at every income, as Engel said.
+# The share falls and the estimated elasticity is below 1 at every income, as Engel said. The intervals are less sure: at several incomes the slope's upper limit passes food's share.
 #
 # ## Medical spending over the life cycle
 #
@@ -290,6 +290,7 @@ fit.plot(ax, label="age", response="ln(1 + spending)")
 run.show(figure, "spending_by_age")
 
 # %% [markdown]
+# The summary lists the LASSO's terms, with the constant as term 0. The curve also holds the others, shrunk.
 # Spending is high in infancy, lowest in later childhood, and rises through adult life. Age explains little of the variation between
 # people, and the curve is a description, not a causal effect. What would we have claimed, had we taken the rows for independent?
 
@@ -303,7 +304,7 @@ widths = {f"width, {name}": band.upper - band.lower for name, band in bands.item
 run.table({"age": ages, "fit": fit.predict(ages)} | widths, "spending_bands", digits=2)
 
 # %% [markdown]
-# A narrower band than the data allow. From a terminal, `minimax-series fit FILE --column X --response Y` fits the same model, and [notebook 11](11_many_regressors.ipynb)
+# We would have claimed a narrower band than the data allow. From a terminal, `minimax-series fit FILE --column X --response Y` fits the same model, and [notebook 11](11_many_regressors.ipynb)
 # takes it to many regressors.
 #
 # ## Exercises

@@ -181,7 +181,7 @@ ax.minorticks_off()
 run.show(figure, "error_and_width")
 
 # %% [markdown]
-# Least squares pays $\sigma^2 / n$ for every column, and soon leaves the figure. It wins while most columns matter, since it is told that the truth is linear and
+# Least squares pays $\sigma^2 / n$ for every column, and soon leaves the figure. It wins while the columns are few, since it is told that the truth is linear and
 # has nothing to search for. Our error follows a line in $\ln d$, up to the noise of so few replications. Effects well above the bar would cost nothing more at all.
 #
 # ## A contest
@@ -223,7 +223,8 @@ run.table(
 # ## Who spends on medical care?
 #
 # We take each person's first year in the RAND experiment, with twelve regressors. Among them are age (`xage`), the coinsurance rate that the experiment assigned (`coins`),
-# a count of chronic diseases (`disea`), an index of mental health (`mhi`), and the site, which is categorical. Each panel is one kept component, less its mean, with its 95% band.
+# its individual deductible plan (`idp`), an index of chronic diseases (`disea`), a physical limitation (`physlm`), the size of the family (`num`),
+# and the site, which is categorical. Each panel is one kept component, less its mean, with its 95% band.
 
 # %%
 people = pd.read_csv(RAND_PEOPLE, dtype={"site": "category"})
@@ -234,7 +235,7 @@ print(fit.summary())
 run.show(fit.figures(response="ln(1 + spending)")["regression"], "spending_components")
 
 # %% [markdown]
-# Spending falls as the patient's share of the bill rises, which was the experiment's main finding. Only that regressor was assigned at random: the other panels describe, and do not explain.
+# Spending falls as the patient's share of the bill rises, which was the experiment's main finding. Only the plans (`coins` and `idp`) were assigned at random: the other panels describe, and do not explain.
 # The bands take the choice of components as given. Does any of this predict better than a line? We hold out each fifth of the people in turn.
 
 # %%
@@ -253,7 +254,7 @@ run.table(
 )
 
 # %% [markdown]
-# A little. Most of what a person spends in a year is luck, which no method predicts. What the sum of series adds is that it can be read.
+# A little. None of these methods predicts much of what a person spends in a year. What the sum of series adds is that it can be read.
 #
 # ## Exercises
 
