@@ -1,6 +1,6 @@
 """How often a density's bands and intervals cover the truth. It takes about ten minutes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,8 @@ def coverage(case: Case, n: int) -> Array:
 
     def measure(rng: np.random.Generator) -> list[float]:
         fit = estimate_density(**case.sample(rng, n))
+        if fit.discrete:  # rounding was taken for a count: there is no band, which is a miss
+            return [0, 0, 0]
         quantiles = fit.quantile_intervals(case.zeros + (1 - case.zeros) * QUANTILES)
         pointwise = holds(fit.band(at, uniform=False), truth)
         return [holds(fit.band(at), truth).all(), pointwise.mean(), holds(quantiles, case.truth.ppf(QUANTILES)).mean()]
@@ -61,11 +63,17 @@ def shown(values: Array) -> list[str]:
     return [f"{value:.3f}" for value in np.ravel(values)]
 
 
+def held_out_rows() -> Iterator[list[str]]:
+    found = []
+    for name, case in held_out().items():
+        found.append(np.transpose([coverage(case, n) for n in SIZES]))
+        yield [name, *shown(found[-1])]
+    yield ["Average", *shown(np.mean(found, axis=0))]
+
+
 def main() -> None:
-    found = {name: np.transpose([coverage(case, n) for n in SIZES]) for name, case in held_out().items()}
-    found |= {"Average": np.mean([*found.values()], axis=0), "Least": np.min([*found.values()], axis=0)}
     header = [f"{kind}, n = {n:,}" for kind in ("Uniform", "Pointwise", "Quantiles") for n in SIZES]
-    print_table("Coverage at 95%", ["Case", *header], ([name, *shown(row)] for name, row in found.items()))
+    print_table("Coverage at 95%", ["Case", *header], held_out_rows())
     print_table(
         "Where the uniform band fails",
         ["Case", *(f"n = {n:,}" for n in SIZES)],

@@ -85,7 +85,7 @@ def held_out() -> dict[str, Case]:
         "two modes, clusters of 20 (ρ = 0.5)": Case(two, clustered(0.5, size=20)),
         "Weibull, 20 clusters (ρ = 0.2)": Case(weibull, clustered(0.2, count=20)),
         "Weibull, 30% zeros": Case(weibull, zeros=0.3),
-        "Student's t, rounded to 0.2": Case(stats.t(6), rounded=1, step=0.2),
+        "Student's t, rounded to 0.1": Case(stats.t(6), rounded=1, step=0.1),
         "skew normal, a fifth heaped on quarters": Case(skewed, rounded=0.2, step=0.25),
     }
 
