@@ -18,6 +18,8 @@ DRAWS = 1999
 MOST_CLASSES = 128
 ROWS_PER_CLASS = 10
 """Effective rows of the smallest group. With fewer, the weight of a class's rows would be too rough."""
+NEIGHBOURS = 4
+"""Classes on each side whose weights stand in for those of a thin class."""
 MOST_COSINES = 16
 """Finer detail is left to the runs."""
 MOST_BLOCKS = 1024
@@ -38,7 +40,7 @@ def p_value_of_equality(slotted: Rows, slots: Slots, histograms: list[Histogram]
         noise = _flipped_clusters(slotted, members, totals, generator)
     else:
         squares = np.array([histogram.squares for histogram in histograms]) @ members
-        noise = _recounted(shares, squares, null, generator)
+        noise = _dealt_again(shares, squares, null, generator)
     noise -= noise.sum(axis=2, keepdims=True) * null  # each group's shares add up to 1
     outcomes = np.concatenate([shares[None], noise])
     statistics = _statistics(outcomes - np.average(outcomes, axis=1, weights=sizes, keepdims=True), null)
@@ -57,10 +59,23 @@ def _classes(slots: Slots, pooled: Array, count: int) -> Array:
     return members
 
 
-def _recounted(shares: Array, squares: Array, null: Array, generator: np.random.Generator) -> Array:
-    """Poisson counts that give each class the null's share on average, in rows of the weight that they have there."""
-    weight = np.where(shares > 0, ratio(squares, shares, 0.0), squares.sum(axis=1, keepdims=True)).clip(1e-15)
-    return np.asarray(weight * generator.poisson(null / weight, (DRAWS, *shares.shape)) - null)
+def _dealt_again(shares: Array, squares: Array, null: Array, generator: np.random.Generator) -> Array:
+    """Each class's effective rows, dealt out to the groups at random. Without weights it is nearly a permutation."""
+    weight = _row_weights(shares, squares).clip(1e-15)
+    expected = (null / weight).T
+    total = expected.sum(axis=1, keepdims=True)
+    rows, chances = total.round().clip(1), expected / total
+    counts = generator.multinomial(rows.astype(int), chances[:, None], (len(null), DRAWS))
+    return np.asarray(weight * (counts.transpose(1, 2, 0) - (rows * chances).T) * np.sqrt(total / rows).T)
+
+
+def _row_weights(shares: Array, squares: Array) -> Array:
+    """Σw² / Σw in each class, drawn towards its neighbours' where rows are few: its own noise would bias the size."""
+    place = np.arange(shares.shape[1])
+    near = np.abs(place[:, None] - place) <= NEIGHBOURS
+    usual = np.where(shares @ near > 0, ratio(squares @ near, shares @ near, 0.0), squares.sum(axis=1, keepdims=True))
+    borrowed = 2 * NEIGHBOURS * ROWS_PER_CLASS * usual
+    return ratio(squares + borrowed * usual, shares + borrowed, 0.0)
 
 
 def _flipped_clusters(slotted: Rows, members: Array, totals: Array, generator: np.random.Generator) -> Array:
