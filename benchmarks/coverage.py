@@ -1,4 +1,4 @@
-"""How often a density's bands and intervals cover the truth. It takes about ten minutes."""
+"""How often a density's bands and intervals cover the truth. It takes about a quarter of an hour."""
 
 from collections.abc import Callable, Iterator
 
@@ -75,7 +75,7 @@ def main() -> None:
     header = [f"{kind}, n = {n:,}" for kind in ("Uniform", "Pointwise", "Quantiles") for n in SIZES]
     print_table("Coverage at 95%", ["Case", *header], held_out_rows())
     print_table(
-        "Where the uniform band fails",
+        "The uniform band in hard cases",
         ["Case", *(f"n = {n:,}" for n in SIZES)],
         ([name, *shown(np.array([coverage(case, n)[0] for n in SIZES]))] for name, case in hard().items()),
     )

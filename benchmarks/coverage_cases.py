@@ -91,7 +91,7 @@ def held_out() -> dict[str, Case]:
 
 
 def hard() -> dict[str, Case]:
-    """Densities that no adaptive band can be trusted on, and one misuse."""
+    """Densities that no adaptive band can be trusted on, very strong clusters, and one misuse."""
 
     def spiked(mass: float) -> Case:
         return Case(normal_mixture("spiked", [(1 - mass, 0, 1), (mass, 0.5, 0.02)]))

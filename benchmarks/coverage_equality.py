@@ -1,4 +1,4 @@
-"""The size and the power of the test that groups have one distribution. It takes about ten minutes."""
+"""The size and the power of the test that groups have one distribution. It takes about a quarter of an hour."""
 
 import warnings
 from collections.abc import Callable
