@@ -54,8 +54,9 @@ run.table(summary.pivot(index="rule", columns="n", values="mise").loc[names], "r
 
 
 # %% [markdown]
-# The paper's rule has three to five times the error of `universal`. So in this design a truncation at the right
-# place beats it too. The rule called `adaptive` does better still, and needs no knowledge of the target.
+# The paper's rule has three to five times the error of `universal`. A truncation at the right place does better still, but needs
+# the truth. The rule called `adaptive` comes close to it with no such knowledge. These are means of only 100 samples, so they differ
+# a little from notebook 5's.
 #
 # ## Deriving the adaptive rule
 #
@@ -64,7 +65,7 @@ run.table(summary.pivot(index="rule", columns="n", values="mise").loc[names], "r
 # Bayes' rule is the way to use such knowledge, and the posterior mean is what minimises squared error.
 #
 # **One coefficient.** Treat $\hat\theta_j$ as normal around $\theta_j$, with variance $s_j^2 = \hat v_j / n$. If
-# a priori $\theta_j \sim N(0, \tau_j^2)$, then
+# a priori $\theta_j$ is normal with mean 0 and variance $\tau_j^2$, then
 #
 # $$E[\theta_j \mid \hat\theta_j] = \frac{\tau_j^2}{\tau_j^2 + s_j^2} \, \hat\theta_j.$$
 #
@@ -106,7 +107,7 @@ run.show(figure, "shrinkage")
 def plain_adaptive(estimates):
     j = np.arange(1, estimates.cutoff)
     theta_hat, noise = estimates.theta[1:], estimates.standard_error[1:] ** 2
-    profiles = [0.3 * np.exp(-((j / tau) ** a)) for tau in np.geomspace(1, 60, 12) for a in (1, 2)]
+    profiles = [0.3 * np.exp(-((j / end) ** a)) for end in np.geomspace(1, 60, 12) for a in (1, 2)]
     means, evidence = zip(*(shrink(theta_hat, noise, pr) for pr in profiles), strict=True)
     return np.append(1, softmax(evidence) @ means)
 
@@ -138,7 +139,8 @@ run.table(mise, "plain_adaptive")
 #
 # $$\sum_i \left( y_i \eta_i - e^{\eta_i} \right) - \frac 1 2 \sum_i \kappa_i \left( \Delta^3 \eta_i \right)^2.$$
 #
-# That is positive by construction. It smooths more where rows are few, and a normal tail, whose logarithm is a parabola, costs it
+# Here $\Delta^3$ is the third difference across bins. The fit is positive by construction.
+# It smooths more where rows are few, and a normal tail, whose logarithm is a parabola, costs it
 # nothing. The strengths $\kappa_i$ are chosen by marginal likelihood, as the profile was. The **default fit** is an average of the two,
 #
 # $$\hat f = w \cdot \text{series} + (1 - w) \cdot \text{log spline}.$$
@@ -246,15 +248,15 @@ run.show(figure, "contest")
 # %% [markdown]
 # ## Where we lose
 #
-# These are the default fit's worst cells in ISE, over all densities and sizes.
+# These are the default fit's worst cases in ISE. A case is one density at one sample size.
 
 # %%
-cells = pd.concat([fresh, bed]).loc["ISE", ["default fit"]]
-print(f"the default fit loses in {(cells['default fit'] > 1).sum()} of {len(cells)} cells")
-run.table(cells.nlargest(6, "default fit").round(1), "losses")
+by_case = pd.concat([fresh, bed]).loc["ISE", ["default fit"]]
+print(f"the default fit loses in {(by_case['default fit'] > 1).sum()} of {len(by_case)} cases")
+run.table(by_case.nlargest(6, "default fit").round(1), "losses")
 
 # %% [markdown]
-# With few replications a single cell is noisy, so raise `contest_replications` before reading much into one.
+# With few replications a single case is noisy, so raise `contest_replications` before reading much into one.
 # [The manual](../../docs/estimating.md) has a larger contest, and one on real columns. We gain least on small samples,
 # and on densities that are nearly straight. Here is one sample from each end of the figure above.
 

@@ -43,7 +43,8 @@ print(f"{len(x):,} rows of {p.column!r}, of which {np.isnan(x).sum():,} are miss
 # %% [markdown]
 # ## One call
 #
-# There is no bandwidth or cutoff to choose. The summary reports each decision that was made for you.
+# There is no bandwidth or cutoff to choose. The summary reports each decision that was made for you. Clusters of unequal size
+# carry less information than as many equal ones, so it also says how many equal ones they are worth.
 
 # %%
 fit = estimate_density(x, support=p.support, weights=w, clusters=people, nan_policy="omit")
@@ -114,7 +115,7 @@ print(f"before rounding that share was {np.mean(z < 42.5):.2f}")
 # estimates the density $g$ of $u$. Then $f(x) = g(u(x)) \, u'(x)$. The map is a straight line, unless the data crowd into a small part
 # of their range. In that case it is an asinh, which is linear in the crowd and logarithmic in the tails.
 #
-# The next figure is your column as the series sees it. For medical spending, the spike beside a very long tail has become a broad hump.
+# The next figure is your column as the series sees it. For medical spending, which in dollars is a spike beside a very long tail, it is a broad hump.
 # A discrete column leaves it empty.
 
 # %%
@@ -149,6 +150,7 @@ print(f"mean: sample {np.average(values, weights=mass):.4g}, fit {fit.mean():.4g
 # A sterner check is to fit one random half of the rows, and apply its `cdf` to the other half. A person's rows go to the same half. Below is the gap between that
 # and the held-out half's own distribution function. For independent, unrounded rows it should mostly stay within the
 # dashed lines, which are the two-sample Kolmogorov–Smirnov bounds at 5%. Clustered rows stray further, and heaps show as teeth.
+# For medical spending the curve starts at 0.22, because the zeros fill every quantile below that.
 
 # %%
 ids = np.arange(len(values)) if people is None else people[usable]
