@@ -184,7 +184,7 @@ for sample in (X, f.sample(10 * n, rng)):
 # %% [markdown]
 # ## Does it cover?
 #
-# We count, on four densities that it should manage and three that should defeat it. The spiked one is a normal with 0.4% of its mass moved
+# We count, on four densities that it should manage and three with sharp features that may defeat it. The spiked one is a normal with 0.4% of its mass moved
 # into a sliver.
 
 # %%
@@ -203,7 +203,8 @@ run.table(rows, "band_coverage", digits=2)
 print(f"a coverage of 0.95 is measured to ±{1.96 * np.sqrt(0.95 * 0.05 / p.band_replications):.2f}")
 
 # %% [markdown]
-# All but the last come from the test bed, on which the band's constants were chosen. [docs/uncertainty.md](../../docs/uncertainty.md) has the full study,
+# The narrowest teeth of `asymmetric_claw` defeat the band only until the sample is large enough to show them.
+# All but the last density come from the test bed, on which the band's constants were chosen. [The manual](../../docs/uncertainty.md) has the full study,
 # on fresh shapes, with weights, clusters and rounding.
 #
 # ## Where it must fail
@@ -229,7 +230,7 @@ run.show(figure, "band_failure")
 #
 # ## Rows that come in clusters
 #
-# The RAND Health Insurance Experiment of [notebook 07](07_your_data.ipynb) follows each person for up to five years. People are independent, but their years
+# The RAND Health Insurance Experiment of [notebook 7](07_your_data.ipynb) follows each person for up to five years. People are independent, but their years
 # are not. So in (1) we add up each person's rows *before* squaring:
 #
 # $$\hat v = \frac G {G - 1} \cdot \frac 1 {n^2} \sum_{g=1}^G \left( \sum_{i \in g} \left( L(X_i) - \hat f \right) \right)^2. \tag{3}$$
@@ -248,8 +249,8 @@ for name, clusters in [("clusters=person:", rand["person"]), ("no clusters:", No
     print(f"{name:17} {zero['lower']:.3f} to {zero['upper']:.3f}")
 
 # %% [markdown]
-# Clusters matter for the fit too. A person's ages lie close together, so a chance excess of people at one age is repeated year after year, and passes for a
-# feature. With `clusters=`, each coefficient is judged against its variance by (3).
+# Clusters matter for a curve too. A person's ages lie close together, so a chance excess of people at one age is repeated year after year, and can pass for a
+# feature. With `clusters=`, each coefficient is judged against its variance by (3). Here that hardly moves the fit, but it widens the band and the median's interval.
 
 # %%
 figure, axes = new_figure("age", "density", columns=2, height=2.8, sharey=True)
@@ -277,7 +278,7 @@ by_health
 def show_comparison(comparison, name):
     figure, (top, bottom) = new_figure("", "", rows=2, height=5, sharex=True)
     comparison.plot(top, "").get_legend().remove()
-    comparison.plot_difference(bottom, "log(1 + spending)")
+    comparison.plot_difference(bottom, "ln(1 + spending)")
     run.show(figure, name)
     run.table(comparison.band([2, 3, 5, 7]).round(3), name, digits=2)
 
@@ -305,17 +306,17 @@ print(f"p = {same_ages.p_value:.4f}")
 show_comparison(same_ages, "health_counterfactual")
 
 # %% [markdown]
-# Age explains part of the difference, and not all. The band takes the weights as known, though we estimated them. And it describes this population: nobody's health was assigned at random.
+# The test reports no p-value below 0.0005, so the groups still plainly differ. Age explains part of the difference, and not all. The band takes the weights as known, though we estimated them. And it describes this population: nobody's health was assigned at random.
 #
 # ## Bands for a regression
 #
-# The same three steps serve [notebook 09](09_regression.ipynb)'s curves: a rougher fit, its variance by (3), and the tube formula (2). There the rougher fit is the series itself, shrunk less.
-# Here is spending against age, and its slope. A slope is far harder to pin down than a level: the fall in childhood is plain on the left, and barely shows on the right.
+# The same steps serve [notebook 9](09_regression.ipynb)'s curves: a rougher fit, its variance by (3), and the tube formula (2). There the rougher fit is the series itself, shrunk less.
+# Here is spending against age, and its slope. A slope is far harder to pin down than a level: the rise through adult life is plain on the left, yet at most adult ages the band on the right holds zero.
 
 # %%
 curve = estimate_regression(rand["age"], np.log1p(rand["spending"]), clusters=rand["person"])
 figure, axes = new_figure("age", "", columns=2, height=2.8)
-for ax, slope, name in zip(axes, [False, True], ["mean of log(1 + spending)", "its slope"], strict=True):
+for ax, slope, name in zip(axes, [False, True], ["mean of ln(1 + spending)", "its slope"], strict=True):
     band = curve.band(np.linspace(1, 62, 200), slope=slope)
     shade(ax, band, BLUE)
     ax.plot(band["x"], band["estimate"], color=BLUE)

@@ -236,6 +236,7 @@ run.show(fit.figures(response="ln(1 + spending)")["regression"], "spending_compo
 
 # %% [markdown]
 # Spending falls as the patient's share of the bill rises, which was the experiment's main finding. Only the plans (`coins` and `idp`) were assigned at random: the other panels describe, and do not explain.
+# Every row with `coins` at 100 is also on the `idp` plan, so read that point with the `idp` panel.
 # The bands take the choice of components as given. Does any of this predict better than a line? We hold out each fifth of the people in turn.
 
 # %%
