@@ -15,7 +15,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parent.parent
-_SOURCES = sorted(PACKAGE.glob("numerics/*.py"))
+_SOURCES = sorted(PACKAGE.rglob("*.py"))
 SOURCE_DIGEST = hashlib.sha256(b"\0".join(path.read_bytes() for path in _SOURCES)).digest()
 
 
@@ -49,5 +49,4 @@ class _PackageCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = SOURCE_DIGEST, Path(function.__code__.co_filename).read_bytes()
-        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, SOURCE_DIGEST)
