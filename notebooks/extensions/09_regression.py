@@ -10,7 +10,7 @@
 # noise in economic data is never even. We end with an Engel curve and with medical spending over the life cycle.
 
 # %%
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -198,6 +198,7 @@ run.show(figure, "regression_rate")
 #
 # The rival is SciPy's cubic smoothing spline. To give it every chance, we choose its smoothing parameter in each sample *using the true function*, which no
 # real method can do. There are two settings: uniform $X$ with even noise, and $X$ from Beta(2, 5) with noise that grows towards its thin tail.
+# $X$ is recorded to three decimals, because the spline's equations lose every digit when two knots all but coincide.
 
 # %%
 scattered = get_target("scattered_1")
@@ -212,15 +213,15 @@ settings = {"even": ((1, 1), lambda x: 0.3), "fanning": ((2, 5), lambda x: 0.02 
 
 
 def squared_errors(f, shape, noise):
-    x = np.sort(rng.beta(*shape, p.regression_size))
+    x = rng.beta(*shape, p.regression_size).round(3)
     y = f(x) + noise(x) * rng.normal(size=len(x))
     fits = {
         rule: estimate_regression(x, y, (0, 1), rule=rule).predict(x)
         for rule in ["adaptive", "post_lasso"]
     }
-    spline_error = cache(
-        lambda power: np.mean((make_smoothing_spline(x, y, lam=10.0**power)(x) - f(x)) ** 2)
-    )
+    knots, knot, counts = np.unique(x, return_inverse=True, return_counts=True)
+    spline = partial(make_smoothing_spline, knots, np.bincount(knot, y) / counts, counts)
+    spline_error = cache(lambda power: np.mean((spline(lam=10.0**power)(x) - f(x)) ** 2))
     near = min(range(-8, 2, 2), key=spline_error)
     best = min(map(spline_error, near + np.arange(-1, 1.1, 0.5)))
     return {rule: np.mean((fitted - f(x)) ** 2) for rule, fitted in fits.items()} | {"spline": best}
@@ -241,6 +242,7 @@ run.table(means.div(means.pop("spline"), axis=0), "regression_contest", digits=2
 
 # %% [markdown]
 # With the default parameters, `adaptive` is not far behind this spline under even noise, although it does not know the truth, and is mostly ahead when the noise fans out.
+# Each entry rests on only a few samples, and can move by half with the seed.
 # Selection alone is often several times worse. On the scattered function both rules leave every spline far behind, which is the paper's point. [The manual](../../docs/regression.md) compares
 # the default with R's mgcv on real pairs.
 #
