@@ -9,12 +9,14 @@ from scipy import linalg
 from ...numerics.checks import Array
 from ..rows import Chunk
 from .blocks import Block, Curve, places
-from .passes import pieces, summed
+from .passes import length, pieces, summed
 
 FREE = 1e9
 """The prior variance of a term that is not shrunk. With more, rounding in the Gram matrix would show."""
 NEGLIGIBLE = 1e-3
 """A term with less prior variance would get under a thousandth of its estimate, and is left out."""
+IN_CACHE = 1 << 13
+"""So many rows of a few terms fit in a core's own cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +89,17 @@ def _by_design(blocks: Sequence[Block], chunk: Chunk) -> Array:
 
 def _by_moments(others: Sequence[Block], curve: Curve, chunk: Chunk) -> Array:
     """One long series beside a few other terms: the basis sums its own products, at the same cost for any length."""
-    u, trend = curve.trend(chunk)
-    few = np.vstack([chunk["y"], *(block.design(chunk) for block in others), trend])
-    weighted, basis, terms = few * chunk["weights"], curve.axis.basis, curve.reach + 1
+    count = 1 + sum(block.size for block in others) + curve.axis.trend_size
+    # One table outweighs all other arrays here, so the allocator keeps its pages for the next chunk.
+    table, inner = np.empty((1 + 2 * count, length(chunk))), np.zeros((count, count))
+    u, few, weighted = table[0], table[1 : 1 + count], table[1 + count :]
+    for start in range(0, len(u), IN_CACHE):
+        some = slice(start, start + IN_CACHE)
+        piece = {key: values[some] for key, values in chunk.items()}
+        u[some], trend = curve.trend(piece)
+        np.concatenate([piece["y"][None], *(block.design(piece) for block in others), trend], out=few[:, some])
+        inner += np.multiply(few[:, some], piece["weights"], out=weighted[:, some]) @ few[:, some].T
+    basis, terms = curve.axis.basis, curve.reach + 1
     gram = basis.gram([(u, chunk["weights"])], terms)
-    cross = np.array(
-        [gram[0] if row == 1 else basis.sums([(u, weighted[row])], terms)[0, 0] for row in range(len(few))]
-    )
-    return np.block([[weighted @ few.T, cross[:, 1:]], [cross[:, 1:].T, gram[1:, 1:]]])  # row 1 is the constant
+    cross = np.array([gram[0] if row == 1 else basis.sums([(u, weighted[row])], terms)[0, 0] for row in range(count)])
+    return np.block([[inner, cross[:, 1:]], [cross[:, 1:].T, gram[1:, 1:]]])  # row 1 is the constant

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...numerics.checks import Array
+from ...numerics.compilation import compiled
 from ...numerics.piecewise import Piecewise
 from ..rows import Chunk
 from .blocks import Curve, Mean
@@ -57,10 +58,22 @@ class Noise:
 
     def split(self, chunk: Chunk) -> tuple[Array, Array, Array]:
         """Each row's weight, its residual up to the limit, and the excess."""
-        precisions, residuals = self.precisions(chunk), chunk["y"] - self.mean(chunk)
-        limits = self.limit / np.sqrt(precisions)
-        within = np.minimum(np.maximum(residuals, -limits), limits)
-        return precisions * chunk.get("weights", 1.0), within, residuals - within
+        weights, residuals = self.precisions(chunk), chunk["y"] - self.mean(chunk)
+        excess = _cut(residuals, weights, self.limit)
+        if "weights" in chunk:
+            weights *= chunk["weights"]
+        return weights, residuals, excess
+
+
+@compiled
+def _cut(residuals: Array, precisions: Array, limit: float) -> Array:
+    """Cuts the residuals to their limits, in place, and returns what was cut off."""
+    excess = np.empty(len(residuals))
+    for i in range(len(residuals)):
+        own, whole = limit / np.sqrt(precisions[i]), residuals[i]
+        residuals[i] = min(max(whole, -own), own)
+        excess[i] = whole - residuals[i]
+    return excess
 
 
 def estimate_noise(mean: Mean, pilot: Chunk, rows: int) -> Noise:

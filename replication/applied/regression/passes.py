@@ -14,10 +14,6 @@ MOST_VALUES, FEWEST_ROWS = 1 << 19, 1 << 10
 
 RowFunction = Callable[[Chunk], Array]
 
-# glibc gives freed memory back to the system once it exceeds twice the largest block freed so far (see mallopt(3)).
-# Every chunk would then fault its pages in anew, which doubles the time of a pass. This block is never touched.
-np.empty(4 * MOST_VALUES)
-
 
 def add_up_reading(rows: Rows, keys: Iterable[str], function: RowFunction) -> Array:
     """`Rows.add_up` of a function of one chunk, reading only y, the weights and the columns in `keys`."""
