@@ -7,6 +7,9 @@ PARTS = ["study", "power_sums", "scale", "density", "bands", "regression", "comm
 STUDIES = [
     "density_accuracy",
     "density_columns",
+    "coverage",
+    "coverage_width",
+    "coverage_equality",
     "regression_pairs",
     "regression_coverage",
     "regression_many",

@@ -93,7 +93,3 @@ def main() -> None:
         ["Rows", "Uniform band", "Atom"],
         ([name, *shown(difference_coverage(design, 5000))] for name, design in DESIGNS.items()),
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -85,7 +85,3 @@ def main() -> None:
     print_table(
         "True nulls rejected at 5%", ["Groups", "Size"], ([name, f"{size(draw):.1%}"] for name, draw in NULLS.items())
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -61,7 +61,3 @@ def main() -> None:
         ["Case", *SETTINGS, "Narrowest that covers"],
         (row(name, case) for name, case in list(held_out().items())[:10]),
     )
-
-
-if __name__ == "__main__":
-    main()

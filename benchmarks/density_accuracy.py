@@ -58,5 +58,5 @@ def main() -> None:
             ]
             for name in ratios
         )
-        header = ["", *(f"n = {n:,}" for n in SIZES), "all", "cells lost in ISE", "worst"]
+        header = ["", *(f"n = {n:,}" for n in SIZES), "all", "cases lost in ISE", "worst"]
         print_table(f"ISE / squared Hellinger distance, over GetDist's, on {title}", header, rows)
