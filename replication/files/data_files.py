@@ -8,13 +8,17 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, overload
 
 import pyarrow as pa
 
+from ..numerics.checks import Array
 from .stored_tables import read_feather, read_parquet, read_stata, read_workbook
 from .table import Table
 from .text_tables import read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 READERS = {".dta": read_stata} | dict.fromkeys((".parquet", ".pq"), read_parquet)
@@ -33,6 +37,27 @@ UNREAD = {
 _DAMAGE = (OSError, EOFError, struct.error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
+@overload
+def read_columns(
+    path: str | Path,
+    names: Sequence[str],
+    encoding: str = ...,
+    decimal: str | None = ...,
+    sheet: str | None = ...,
+    *,
+    keep_totals: bool = ...,
+) -> list[Array]: ...
+@overload
+def read_columns(
+    path: str | Path,
+    names: Sequence[str],
+    encoding: str = ...,
+    decimal: str | None = ...,
+    sheet: str | None = ...,
+    *,
+    text: Sequence[str],
+    keep_totals: bool = ...,
+) -> "list[Array | pd.Categorical]": ...
 def read_columns(
     path: str | Path,
     names: Sequence[str],
@@ -42,7 +67,7 @@ def read_columns(
     *,
     text: Sequence[str] = (),
     keep_totals: bool = False,
-) -> list[Any]:
+) -> "list[Array] | list[Array | pd.Categorical]":
     """The named columns as arrays of floats, with NaN for missing cells. Only those columns are converted.
 
     text         those of `names` that hold ids, groups or categories. Each comes as a `pandas.Categorical`

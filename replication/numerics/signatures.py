@@ -1,11 +1,14 @@
-"""Telling type checkers that a method gives a float for a number, and an array for anything else."""
+"""Types for users' editors: what a seed may be, and that a method gives a float for a number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, cast, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .checks import Array
+
+Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
 
 
 class ScalarOrArray(Protocol):

@@ -38,8 +38,8 @@ def ratios_to(losses: pd.DataFrame, rival: str) -> pd.DataFrame:
     """Each estimator's mean loss over the rival's, by loss, target and n, without the samples where either failed."""
     theirs = losses.notna().mul(losses[rival], axis=0)
     ours = losses.where(theirs.notna())
-    cells = ["loss", "target", "n"]
-    return (ours.groupby(cells).sum() / theirs.groupby(cells).sum()).drop(columns=rival)
+    case = ["loss", "target", "n"]
+    return (ours.groupby(case).sum() / theirs.groupby(case).sum()).drop(columns=rival)
 
 
 def pooled(ratios: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..numerics.checks import Array, is_number, series_coefficients, whole_number
 from ..numerics.piecewise import Piecewise, approximate, gauss_rule
-from ..series.bases import get_basis
+from ..numerics.signatures import Seed
+from ..series.bases import BasisLike, get_basis
 from ..series.coefficients import Truth, means_and_variances
 from .sampler import Sampler
 
@@ -34,11 +35,11 @@ class Target:
     def ppf(self) -> Sampler:
         return Sampler(self.curve)
 
-    def sample(self, n: int, seed: Any = None) -> Array:
+    def sample(self, n: int, seed: Seed = None) -> Array:
         """n draws by inverse transform."""
         return self.ppf(np.random.default_rng(seed).random(whole_number("n", n, 1, 10**9)))
 
-    def truth(self, basis: Any, terms: int) -> Truth:
+    def truth(self, basis: BasisLike, terms: int) -> Truth:
         """The first coefficients θⱼ = E φⱼ(X) (18) and the variances of φⱼ(X), by quadrature."""
         basis = get_basis(basis)
         sample = self.curve.quadrature_in_chunks(basis.mesh(terms))
@@ -56,7 +57,7 @@ class Target:
         return float((weights * (pdf(x) - self.curve(x)) ** 2).sum())
 
 
-def series(coefficients: Any, basis: Any = "cosine", name: str = "own coefficients") -> Target:
+def series(coefficients: ArrayLike, basis: BasisLike = "cosine", name: str = "own coefficients") -> Target:
     """The density with these coefficients, constant first."""
     theta, basis = series_coefficients("A target's coefficients", coefficients), get_basis(basis)
     if theta[0] != 1:
@@ -87,7 +88,7 @@ def paper(A: float = 2) -> Target:
 
 
 def random_member(
-    k: float = 2, A: float = 1.2, reach: int = 119, terms: int | None = None, seed: int = 1, basis: Any = "cosine"
+    k: float = 2, A: float = 1.2, reach: int = 119, terms: int | None = None, seed: int = 1, basis: BasisLike = "cosine"
 ) -> Target:
     """Coefficients ±A r⁻ᵏ for r = 2, 3, …, at random indices from 1 to `reach`; redrawn until nonnegative."""
     if not (is_number(k) and k > 0.5 and is_number(A) and A > 0):

@@ -1,17 +1,17 @@
 """A fitted density, with the methods of a frozen scipy.stats distribution."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...numerics.checks import Array, whole_number
 from ...numerics.piecewise import Piecewise, keeping_shape
-from ...numerics.signatures import scalar_or_array
+from ...numerics.signatures import Seed, scalar_or_array
 from ...series.bases import Basis
 from ...series.projection import project_curve
 from ...simulation.sampler import Sampler
@@ -20,6 +20,8 @@ from ..rows import DataSummary
 from ..scale import Scale
 from .blend import curve_through
 from .summaries import TieSummary
+
+RandomState = Seed | np.random.RandomState
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,16 +122,26 @@ class SeriesDensity:
         """The least x with sf(x) ≤ q. NaN outside [0, 1]."""
         return self.ppf(1 - np.asarray(q, dtype=float))
 
-    def interval(self, confidence: ArrayLike) -> tuple[Any, Any]:
+    @overload
+    def interval(self, confidence: float) -> tuple[float, float]: ...
+    @overload
+    def interval(self, confidence: Sequence[float] | Array) -> tuple[Array, Array]: ...
+    def interval(self, confidence: ArrayLike) -> tuple[float | Array, float | Array]:
         """The range, with equal tails, that holds this share of the distribution. It is no confidence interval."""
         share = np.asarray(confidence, dtype=float)
         if ((share < 0) | (share > 1)).any():
             raise ValueError(f"confidence must be from 0 to 1, not {confidence!r}.")
         return self.ppf((1 - share) / 2), self.ppf((1 + share) / 2)
 
-    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Any:
+    @overload
+    def rvs(self, size: None = None, random_state: RandomState = None) -> float: ...
+    @overload
+    def rvs(self, size: int | tuple[int, ...], random_state: RandomState = None) -> Array: ...
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: RandomState = None) -> float | Array:
         """Draws by inverse transform. `random_state` is a seed, a Generator or a RandomState."""
-        generator = random_state if hasattr(random_state, "random") else np.random.default_rng(random_state)
+        generator = (
+            random_state if isinstance(random_state, np.random.RandomState) else np.random.default_rng(random_state)
+        )
         u = generator.random(size)
         # Both invert the same cdf. The table takes a few milliseconds to build, which only many draws repay.
         quantile = self._sampler if np.size(u) > 50_000 else self.unit_quantile
