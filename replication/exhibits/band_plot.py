@@ -3,8 +3,10 @@
 from contextlib import suppress
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Transform
 
 from ..applied.inference.bands import NoBandError
@@ -50,3 +52,9 @@ def draw_atom_intervals(ax: Axes, intervals: Intervals, colour: str, transform: 
 def whiskers(ax: Axes, table: pd.DataFrame, colour: str, transform: Transform) -> None:
     ax.vlines(table["x"], table["lower"], table["upper"], color=colour, alpha=0.3, linewidth=6, transform=transform)
     ax.update_datalim(table[["x", "upper"]].to_numpy(), updatex=False)
+
+
+def keep_legend_off(ax: Axes, x: Array, bottoms: Array, tops: Array, transform: Transform) -> None:
+    """A legend avoids only what is on its own axes. So stems on their twin get an unseen copy there."""
+    heights = np.column_stack([np.linspace(bottoms, tops, 20).T, np.full(len(x), np.nan)])
+    ax.add_artist(Line2D(np.repeat(x, heights.shape[1]), heights.ravel(), alpha=0, transform=transform))

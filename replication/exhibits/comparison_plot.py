@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
-from .band_plot import BAND_LABEL, Intervals, shade, whiskers
+from .band_plot import BAND_LABEL, Intervals, keep_legend_off, shade, whiskers
 from .density_plot import draw_density
 from .density_view import Ruler
 from .style import BLACK, GREY, GUIDE, as_text
 
 Columns = Mapping[str, Array]
 """x and estimate, and lower and upper if there is a band."""
+FLARE = 0.02
+"""A band flares at an end of the scale. This share of it may leave the axes, or it would flatten the curve."""
 
 
 def draw_together(
@@ -38,12 +41,18 @@ def draw_difference(ax: Axes, curve: Columns | None, atoms: Columns, label: str,
     curve = {name: column * (1 if name == "x" else ruler.unit_at(curve["x"])) for name, column in curve.items()}
     ax.plot(curve["x"], curve["estimate"], color=BLACK, label="difference of the fits")
     if "lower" in curve:
+        drawn = ax.dataLim.frozen()
         shade(ax, pd.DataFrame(curve), GREY)
+        ax.dataLim.set(drawn)
+        usual = np.quantile(curve["lower"], FLARE), np.quantile(curve["upper"], 1 - FLARE)
+        ax.update_datalim([(curve["x"][0], height) for height in usual])
     ax.set_ylabel(f"difference in {ruler.quantity}")
     if len(atoms["x"]):
         right = ax.twinx()
         right.spines["right"].set_visible(True)
         _draw_atoms(right, atoms)
+        ends = atoms.get("lower", atoms["estimate"]), atoms.get("upper", atoms["estimate"])
+        keep_legend_off(ax, atoms["x"], *ends, right.transData)
         for side in (ax, right):
             reach = max(map(abs, side.get_ylim()))
             side.set_ylim(-reach, reach)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from ..applied.density.distribution import SeriesDensity
-from .band_plot import Intervals, draw_atom_intervals, draw_band
+from .band_plot import Intervals, draw_atom_intervals, draw_band, keep_legend_off
 from .density_view import LEAST_ATOM_SHOWN, Ruler, points_in_view
 from .style import GREY, PALE, STYLE, as_text
 
@@ -56,7 +56,10 @@ def draw_density(
     curves.autoscale(axis="y")
     curves.set_ylim(bottom=0)
     if fit.atoms:
-        _draw_atoms(fit, _axes_for("probability", ax), colour, len(earlier), intervals)
+        _draw_atoms(fit, stems := _axes_for("probability", ax), colour, len(earlier), intervals)
+        if stems is not ax:
+            values, masses = np.array(list(fit.atoms.items())).T
+            keep_legend_off(ax, values, 0 * masses, masses, stems.transData)
     if earlier:
         _tell_apart(ax)
     elif not among:

@@ -70,8 +70,8 @@ def rule_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def as_text(text: str) -> str:
-    """Users' text as a short label that Matplotlib will not read as mathematics."""
-    line = " ".join(text.split())
+    """Users' text as a short label that Matplotlib will not read as mathematics, nor hide for its underscore."""
+    line = " " * text.lstrip().startswith("_") + " ".join(text.split())
     return (line if len(line) <= 70 else line[:69] + "…").replace("$", r"\$")
 
 

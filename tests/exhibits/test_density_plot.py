@@ -75,3 +75,10 @@ def test_a_difference_is_drawn_in_the_units_of_its_fits(rng):
     first, second = comparison.plot().lines[:2]
     drawn = comparison.plot_difference().lines[1]
     np.testing.assert_allclose(drawn.get_ydata(), second.get_ydata() - first.get_ydata(), atol=1e-9)
+
+
+def test_the_legend_keeps_off_an_atom_and_shows_every_name(rng):
+    ax = estimate_density(rng.normal(2000, 600, 700).clip(1) * (rng.random(700) < 0.55)).plot(name="_other")
+    ax.figure.draw_without_rendering()
+    assert "_other" in [text.get_text().strip() for text in ax.get_legend().get_texts()]
+    assert not ax.get_legend().get_window_extent().containsx(ax.transData.transform([0, 0])[0])
