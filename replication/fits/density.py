@@ -185,7 +185,10 @@ def _tie_lines(fit: SeriesDensity, digits: int) -> dict[str, str]:
             f"the heaps are irregular, so the fit smooths as if rows were {ties.roughness:.1f} times fewer"
         )
     if ties.copies >= 1.05:
-        lines["repeats"] = f"unevenly spaced, so taken as copies of one draw: {ties.copies:.1f} to a row"
+        lines["repeats"] = (
+            f"unevenly spaced, so taken as copies of one draw, as if rows were {ties.copies:.1f} times fewer; "
+            "with clusters, bands do not assume that"
+        )
     return lines
 
 

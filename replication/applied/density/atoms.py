@@ -55,6 +55,11 @@ def missed_atoms(fitted_cdf: Callable[[Array], Array], tally: Tally, atoms: Arra
     return missed
 
 
+def with_missed(tally: Tally, atoms: Array, missed: Array) -> Array:
+    """Missed atoms were too heavy to smooth, so they too may show that the whole lattice is coarse."""
+    return np.ones_like(atoms) if _is_coarse(tally, missed) else atoms | missed
+
+
 def _heavy(tally: Tally, atoms: Array) -> Array:
     """Repeated values with over a tenth of the mass that is not yet in atoms. A small sample needs more."""
     mass = np.where(atoms, 0, tally.mass)

@@ -68,6 +68,19 @@ def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_wa
     return (1 - weight) * positive + weight * series.clip(0)
 
 
+def within_reach(heights: Array, points: Points, scale: Scale) -> Array:
+    """Further from the data than their own range, the fit falls as the fourth power of the distance.
+
+    A given support, or a scale that groups share, may be far wider than the data. The least mass out there would
+    swamp the variance.
+    """
+    edges, held = scale.from_unit(np.linspace(0, 1, len(heights) + 1)), points.u[points.mass > 0]
+    first, last = np.minimum(np.array([held.min(), held.max()]) * len(heights), len(heights) - 1).astype(int)
+    least, most = edges[first], edges[last + 1]
+    distance, reach = np.maximum(least - edges[1:], edges[:-1] - most), max(most - least, 1e-12 * np.ptp(edges))
+    return heights / np.maximum(distance / reach, 1) ** 4
+
+
 def with_mean_of(tally: Tally, heights: Array, scale: Scale) -> Array:
     """Smoothing can move the mean of x. If it has moved too far, an exponential tilt draws it back."""
     u, length = (np.arange(len(heights)) + 0.5) / len(heights), scale.upper - scale.lower

@@ -13,8 +13,8 @@ from ...series.rule_catalogue import RULES
 from ..inputs import check_range
 from ..rows import Rows
 from ..scale import Scale
-from .atoms import find_atoms, missed_atoms
-from .blend import blended_heights, with_mean_of
+from .atoms import find_atoms, missed_atoms, with_missed
+from .blend import blended_heights, with_mean_of, within_reach
 from .decisions import Atoms, Decisions, as_written, decide, given_atoms
 from .distribution import SeriesDensity
 from .estimates import estimates_of, exact_estimates
@@ -61,7 +61,7 @@ def fit_densities(
                 missed[np.isin(tally.values, own.values[astray])] = True
         if not missed.any():
             return fits
-        chosen |= missed
+        chosen = with_missed(tally, chosen, missed)
 
 
 def fit_on(
@@ -84,22 +84,22 @@ def fit_on(
         return kind(
             np.ones(1), method.basis, decisions.scale, method.rule.name, None, atoms, data, uncertainty=uncertainty
         )
-    # Clusters say which rows depend on one another, so with them no copies are guessed.
+    # Clusters say which rows depend on one another, so the band guesses no copies. The smoothing still does.
     found, ties = ties, replace(ties, copies=1.0) if clustering else ties
     size, terms = int(ties.tally.rows.sum()), method.terms
     if method.own_cutoff:  # about 4√n terms to choose among, or more for crowded data
         terms = min(terms, 1 << math.ceil(math.log2(max(128, 4 * math.sqrt(size), decisions.terms_needed))))
     points = ties.points(decisions.scale, terms)
-    estimates = noisier_estimates(estimates_of(points, ties.tally, method.basis, terms), clustering)
+    estimates = noisier_estimates(estimates_of(points, ties.tally, method.basis, terms), clustering, found.mean_copies)
     if method.rule is RULES["adaptive"]:
         estimates = replace(estimates, overdispersion=ties.roughness)
     uncertainty = uncertainty_among_ties(found, points, estimates, tally[is_atom], decisions.scale, bounds, clustering)
     coefficients, threshold = method.rule(estimates)
     heights = None
     if method.blended:
-        points = noisier_points(points.noisier(ties.roughness), estimates, clustering)
+        points = noisier_points(points.noisier(ties.roughness), estimates, clustering, found.mean_copies)
         blend = blended_heights(points, estimates, coefficients, fast_waves=ties.plain and clustering is None)
-        heights = with_mean_of(ties.tally, blend, decisions.scale)
+        heights = with_mean_of(ties.tally, within_reach(blend, points, decisions.scale), decisions.scale)
     return kind(
         np.trim_zeros(coefficients, "b") if method.own_cutoff else coefficients,
         method.basis,

@@ -29,11 +29,11 @@ def clustering_of(rows: Rows, scale: Scale, atoms: Tally) -> Clustering | None:
     return Clustering.of(rows, Slots(scale, np.sort(atoms.values[heaviest])))
 
 
-def noisier_estimates(estimates: Estimates, clustering: Clustering | None) -> Estimates:
-    """With each coefficient's variance raised by its design effect."""
+def noisier_estimates(estimates: Estimates, clustering: Clustering | None, least: float = 1.0) -> Estimates:
+    """With each coefficient's variance raised by its design effect, which is taken to be at `least` so large."""
     if clustering is None:
         return estimates
-    effects = clustering.effect_on_term(np.arange(estimates.cutoff))
+    effects = clustering.effect_on_term(np.arange(estimates.cutoff)).clip(least)
     return replace(
         estimates,
         variance=estimates.variance * effects,
@@ -41,11 +41,11 @@ def noisier_estimates(estimates: Estimates, clustering: Clustering | None) -> Es
     )
 
 
-def noisier_points(points: Points, estimates: Estimates, clustering: Clustering | None) -> Points:
+def noisier_points(points: Points, estimates: Estimates, clustering: Clustering | None, least: float) -> Points:
     """The log spline takes one design effect: that of the finest detail which the plain coefficients amount to."""
     if clustering is None:
         return points
-    return replace(points, squares=points.squares * clustering.effect_on_term(plain_terms(estimates)))
+    return replace(points, squares=points.squares * clustering.effect_on_term(plain_terms(estimates)).clip(least))
 
 
 def plain_terms(estimates: Estimates) -> int:

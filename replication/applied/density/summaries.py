@@ -73,5 +73,5 @@ def _between_values(edges: Array, tally: Tally) -> Array:
     gaps = np.diff(tally.values)
     gap = np.clip(np.searchsorted(tally.values, edges) - 1, 0, len(gaps) - 1)
     beside = np.pad(gaps, 1, mode="reflect")
-    is_step = gaps[gap] < 1.5 * np.maximum(beside[gap], beside[gap + 2])
+    is_step = gaps[gap] < 1.6 * np.maximum(beside[gap], beside[gap + 2])  # steps of 2 and 3 may alternate
     return np.where(is_step, tally.values[gap] + gaps[gap] / 2, edges)

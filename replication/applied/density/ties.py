@@ -16,6 +16,9 @@ from .heaps import PLAIN_PEAK, Heaps, evenly_spaced, local_mean, standard_errors
 from .points import Points
 from .tally import Tally
 
+TWINS = 1 / 200
+"""Two values this close, next to the gaps beside them, differ only by the digits that were stored."""
+
 
 @dataclass(frozen=True)
 class Ties:
@@ -28,6 +31,7 @@ class Ties:
 
     @classmethod
     def of(cls, tally: Tally, rounding: float | None) -> "Ties":
+        tally = tally if rounding is not None else _with_twins_joined(tally)
         staying, repeated = np.ones(len(tally.values)), np.flatnonzero(tally.copies > 1)
         if rounding:
             return cls(tally, 0 * staying, heaps=(Heaps.at_step(tally, rounding),))
@@ -82,6 +86,19 @@ class Ties:
         stays = u, self.tally.mass * staying, self.tally.squares * staying * self.copies
         mass, squares = np.transpose(sum(some.spread(scale, grid) for some in heaps))
         return Points(*map(np.append, stays, ((grid[1:] + grid[:-1]) / 2, mass, squares)))
+
+
+def _with_twins_joined(tally: Tally) -> Tally:
+    """19.44 and 19.4399 are one value, if that reveals a lattice in a column of repeats."""
+    if len(tally.values) < 4 or 2 * tally.rows[tally.copies > 1].sum() < tally.rows.sum():
+        return tally
+    gaps = np.diff(tally.values)
+    beside = np.pad(gaps, 1, mode="reflect")
+    starts = np.flatnonzero(np.append(True, gaps >= TWINS * np.minimum(beside[2:], beside[:-2])))
+    if not 3 <= len(starts) <= len(gaps) or evenly_spaced(tally.values[starts]).mean() < 0.9:
+        return tally
+    rows, mass, squares = np.add.reduceat(tally.totals, starts).T.copy()
+    return Tally(tally.values[starts], rows, mass, squares, tally.merged[starts])
 
 
 def _copies(tally: Tally, staying: Array) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from humps import humps
+from scipy import stats
 
 from replication import estimate_density
 from replication.applied.density.tally import tally_of
@@ -175,3 +176,21 @@ def test_copies_are_not_guessed_when_rows_are_exact_or_clustered(rng):
     x = np.repeat(rng.normal(size=400), 3)
     for options in ({"rounding": 0}, {"clusters": np.arange(len(x)) // 3}):
         assert estimate_density(x, **options).ties.copies == 1
+
+
+def test_a_value_stored_to_two_precisions_is_one_step_of_the_lattice(rng):
+    ages = rng.integers(15, 50, 2000) - 29.56
+    fit, clean = estimate_density(ages - 1e-4 * (rng.random(2000) < 0.3) * (ages > -5)), estimate_density(ages)
+    assert fit.ties.copies == 1
+    assert fit.pdf(ages) == pytest.approx(clean.pdf(ages), rel=0.01)
+
+
+def test_clusters_do_not_turn_an_uneven_lattice_into_a_comb(rng):
+    marks = rng.normal(size=(4000, 1)) > np.sort(rng.normal(size=70))
+    scores = stats.norm.ppf(stats.rankdata(marks.sum(axis=1)) / 4001)
+    assert humps(estimate_density(scores, clusters=np.arange(4000) % 65), -3, 3) == 1
+
+
+def test_a_far_wider_support_does_not_inflate_the_variance(rng):
+    x = rng.normal(50, 1, 100)
+    assert estimate_density(x, (0, 10_000)).std() == pytest.approx(x.std(), rel=0.15)
