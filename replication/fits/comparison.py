@@ -201,7 +201,7 @@ class Comparison:
             try:
                 _ = self.fits[name]._known_uncertainty().freedom
             except NoBandError as error:
-                raise NoBandError(f"In the group {name!r}: {error} Drop that group, or merge it.") from None
+                raise NoBandError(f"In the group {_named(name)}: {error}") from None
 
     def _difference(self, group: Hashable, baseline: Hashable) -> tuple[Difference, int]:
         """Each pair is stored once, so this comes with the sign that turns it the way asked for."""
@@ -270,6 +270,10 @@ def _signed(limits: Limits, sign: int) -> Limits:
     return limits if sign > 0 else (-limits[1], -limits[0])
 
 
+def _named(group: Hashable) -> str:
+    return repr(group) if isinstance(group, str) else str(group)
+
+
 def _group_line(name: Hashable, fit: Density) -> str:
     assert fit.data is not None
     effects = fit._known_uncertainty().effects
@@ -277,4 +281,4 @@ def _group_line(name: Hashable, fit: Density) -> str:
     quartiles = ", ".join(rounded(value, digits_for(*fit.support()) - 2) for value in fit.ppf([0.25, 0.5, 0.75]))
     no_band = "; no band" if "no band" in fit._uncertainty_lines() else ""
     atoms = f"; {100 * sum(fit.atoms.values()):.1f}% at atoms" if fit.atoms and not fit.discrete else ""
-    return f"{name!r}: {size}; quartiles {quartiles}{atoms}{no_band}"
+    return f"{_named(name)}: {size}; quartiles {quartiles}{atoms}{no_band}"

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.coverage_cases import clustered, independent, weighted
-from replication import compare_densities
+from replication import compare_densities, estimate_density
 from replication.applied.inference.bands import NoBandError
 
 
@@ -129,3 +129,23 @@ def test_few_clusters_in_a_group_are_refused_by_name():
 def test_bad_groups_are_named(groups, message):
     with pytest.raises(ValueError, match=message):
         compare_densities(np.arange(40.0), groups)
+
+
+def test_random_halves_of_a_heaped_column_seldom_differ(rng):
+    steps = rng.choice([25, 100, 500, 1000, 5000], 10_000, p=[0.15, 0.15, 0.1, 0.3, 0.3])
+    loans = (np.round(rng.gamma(2.5, 6000, 10_000) / steps) * steps).clip(1000, 40_000)
+    bands = [compare_densities(loans, rng.random(10_000) < 0.5).band() for _ in range(20)]
+    assert sum(((band.lower > 0) | (band.upper < 0)).any() for band in bands) <= 2
+
+
+def test_a_small_group_keeps_its_spread_on_the_scale_of_a_wide_one(rng):
+    narrow, wide = rng.uniform(0, 0.1, 25), rng.lognormal(1, 1.5, 500)
+    fits = compare_densities(np.append(narrow, wide), np.arange(525) >= 25).fits
+    assert fits[False].std() == pytest.approx(narrow.std(), rel=0.35)
+
+
+def test_a_lattice_that_is_too_coarse_within_groups_is_discrete_throughout(rng):
+    tall = rng.random(12_000) < 0.5
+    inches = np.round(rng.normal(64 + 5.5 * tall, 2.8))
+    assert not estimate_density(inches).discrete
+    assert all(fit.discrete for fit in compare_densities(inches, tall).fits.values())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -31,10 +32,14 @@ class Group:
 
 @dataclass(frozen=True)
 class Difference:
-    """One group less another. `curve` is None if both are discrete."""
+    """One group less another. It has no `curves` if both are discrete.
+
+    Each group spreads its own heaps, and two may read the same heaps differently. So with heaps there is a second
+    curve, from the rows as they were recorded, and the band takes in the limits of both.
+    """
 
     sides: tuple[Uncertainty, Uncertainty]
-    curve: Curve | None
+    curves: tuple[Curve, ...]
     atoms: Curve
 
     @property
@@ -43,11 +48,13 @@ class Difference:
         return min(self.sides, key=lambda side: side.units)
 
     def density_limits(self, x: Array, level: float, uniform: bool) -> Limits:
-        if self.curve is None:
+        if not self.curves:
             raise NoBandError(DISCRETE)
         for side in self.sides:
             side.check_resolved()
-        return self.rougher.limits_at(x, self.curve, self.curve.multiplier(level, uniform, self.rougher.freedom))
+        c = self.curves[0].multiplier(level, uniform, self.rougher.freedom)
+        lowers, uppers = zip(*(self.rougher.limits_at(x, curve, c) for curve in self.curves), strict=True)
+        return np.min(lowers, axis=0), np.max(uppers, axis=0)
 
     def atom_limits(self, level: float) -> Limits:
         lower, upper = self.atoms.limits(critical_value(level, freedom=self.rougher.freedom))
@@ -61,10 +68,10 @@ def differences_of(groups: list[Group], slotted: Rows, slots: Slots) -> dict[tup
     differences, loadings = {}, {}
     for pair in ((later, earlier) for earlier, later in combinations(range(len(groups)), 2)):
         first, second = (groups[place] for place in pair)
-        curve, cubics = _curve_between(first.uncertainty, second.uncertainty)
+        curves, cubics = _curves_between(first, second)
         cubics.resize(cubics.shape[0], len(slots))
         atoms = _atoms_of(first.rows, slots) - _atoms_of(second.rows, slots)
-        differences[pair] = Difference((first.uncertainty, second.uncertainty), curve, atoms)
+        differences[pair] = Difference((first.uncertainty, second.uncertainty), curves, atoms)
         loadings[pair] = sparse.vstack([slots.at_each_atom(), cubics], format="csr")
     if "clusters" not in slotted.labels:
         return differences
@@ -72,16 +79,20 @@ def differences_of(groups: list[Group], slotted: Rows, slots: Slots) -> dict[tup
     return {pair: _with_effects(difference, effects[pair]) for pair, difference in differences.items()}
 
 
-def _curve_between(first: Uncertainty, second: Uncertainty) -> tuple[Curve | None, "csr_array"]:
+def _curves_between(first: Group, second: Group) -> tuple[tuple[Curve, ...], "csr_array"]:
     """Both sides get the same windows, so that shared rows cancel. A bias matters next to the smaller side's noise."""
-    fewest = min(side.histogram.effective_rows for side in (first, second))
-    own = [side.windows(side.histogram.effective_rows / fewest) for side in (first, second) if side.is_continuous]
+    sides = first.uncertainty, second.uncertainty
+    fewest = min(side.histogram.effective_rows for side in sides)
+    own = [side.windows(side.histogram.effective_rows / fewest) for side in sides if side.is_continuous]
     if not own:
-        return None, first.slots.at_each_atom()[:0]
+        return (), sides[0].slots.at_each_atom()[:0]
     points, windows = points_along(np.min(own, axis=0))
     cubics = local_cubics(points, windows)
-    minuend, subtrahend = (Curve.of(side.histogram, points, windows, cubics) for side in (first, second))
-    return minuend - subtrahend, cubics
+    pairs = [(sides[0].histogram, sides[1].histogram)]
+    if any(side.recorded is not None for side in sides):
+        pairs.append((first.rows, second.rows))
+    curve_of = partial(Curve.of, points=points, windows=windows, loadings=cubics)
+    return tuple(curve_of(minuend) - curve_of(subtrahend) for minuend, subtrahend in pairs), cubics
 
 
 def _atoms_of(rows: Histogram, slots: Slots) -> Curve:
@@ -121,5 +132,5 @@ def _scores(table: "csr_array", group: Group, loadings: "csr_array") -> Array:
 
 def _with_effects(difference: Difference, effects: Array) -> Difference:
     on_atoms, on_curve = np.split(effects, [len(difference.atoms.points)])
-    curve = difference.curve and replace(difference.curve, effects=on_curve)
-    return replace(difference, curve=curve, atoms=replace(difference.atoms, effects=on_atoms))
+    curves = tuple(replace(curve, effects=on_curve) for curve in difference.curves)
+    return replace(difference, curves=curves, atoms=replace(difference.atoms, effects=on_atoms))
