@@ -136,13 +136,24 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     shrunk = bread / prior[terms]
     bias = BIAS_SHARE * (shrunk * slow_errors**2) @ bread  # the prior is in units of the slow waves' errors
     robust = small_sample * bread @ meat @ bread + bias
-    modelled = (bread - shrunk @ bread) * np.outer(errors, errors) + bias
+    scaling = _scaling(rough.equations.gram[np.ix_(terms, terms)], errors, problem.controls.size)
+    modelled = scaling @ (bread - shrunk @ bread) @ scaling.T + bias
     # The lift gives the fit's mean the variance of y's mean.
     added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)
     lifted = added * np.outer(lift[terms], lift[terms])
     lifted[0, 0] += variance_of_excess
     robust, modelled = ((matrix + matrix.T) / 2 + lifted for matrix in (robust, modelled))
     return Uncertainty(terms, robust, modelled, freedom, clusters, np.zeros(len(prior)), 1.0)
+
+
+def _scaling(gram: Array, errors: Array, controls: int) -> Array:
+    """Multiplies each coefficient's noise by its error, and moves the controls' to match.
+
+    Terms are not centred, so much of a coefficient's noise cancels against the constant's. It must go on doing so.
+    """
+    scaling, first, rest = np.diag(errors), slice(controls), slice(controls, None)
+    scaling[first, rest] = np.linalg.solve(gram[first, first], gram[first, rest]) * (errors[0] - errors[rest])
+    return scaling
 
 
 def _own_effects(owners: Array, clustered: Array, independent: Array) -> Array:

@@ -173,3 +173,13 @@ def test_a_band_keeps_the_order_of_its_points_and_does_not_depend_on_them(rng):
     with pytest.raises(ValueError, match="level must be"):
         fit.band(AT, 95)
     assert [len(fit.plot(band=shown).collections) for shown in (True, False)] == [1, 0]
+
+
+def test_a_stretched_scale_does_not_widen_a_clustered_band(rng):
+    ids = np.arange(1500) // 10
+    x = np.exp(1.5 * rng.normal(size=150)[ids] + 0.3 * rng.normal(size=1500))
+    y = np.log(x) + 2 * rng.normal(size=150)[ids] + rng.normal(size=1500) / 2
+    stretched, logged = estimate_regression(x, y, clusters=ids), estimate_regression(np.log(x), y, clusters=ids)
+    assert stretched.scale.stretches
+    widths = [(band.upper - band.lower)[0] for band in (stretched.band(1.0), logged.band(0.0))]
+    assert widths[0] == pytest.approx(widths[1], rel=0.4)
