@@ -120,7 +120,8 @@ def _design_effects(problem: Problem, blocks: Sequence[Block], noise: Noise) -> 
     elif problem.adaptive:
         weights, residuals, _ = noise.split(pilot := problem.pilot)
         pulls, share = weights * residuals, len(weights) / problem.rows.size
-        effects = [max(effect_of_ties(pilot[key], pulls, share) for key in block.keys) for block in blocks]
+        numeric = [[one.key for one in block.regressors if one.levels is None] for block in blocks]
+        effects = [max((effect_of_ties(pilot[key], pulls, share) for key in keys), default=1.0) for keys in numeric]
     return {block.keys: effect for block, effect in zip(blocks, effects, strict=True)}
 
 

@@ -177,3 +177,11 @@ def test_bad_tables_are_named(rng):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_panels_own_id_is_kept_beside_a_regressor_that_moves_with_it(rng):
+    unit = np.arange(1800) // 12
+    level = rng.normal(size=150)[unit]
+    table = pd.DataFrame({"unit": unit.astype(str), "income": level + rng.normal(size=1800) / 2})
+    fit = estimate_regression(table, level + rng.normal(size=150)[unit] / 2 + rng.normal(size=1800) / 2)
+    assert "unit" in fit.kept and fit.residual_sd < 0.55
