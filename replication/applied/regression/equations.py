@@ -72,6 +72,44 @@ class Equations:
         return used, root, linalg.cholesky(scaled, lower=True, check_finite=False)
 
 
+@dataclass(frozen=True, eq=False)
+class TwoWeightings:
+    """The same blocks' equations, weighted and cut for the noise, and under the sampling weights alone.
+
+    Weights by x cannot change what a curve estimates. But they would change a control whose effect varies with x,
+    several times over where the noise is very uneven. So the controls solve the `plain` equations.
+    """
+
+    weighted: Equations
+    plain: Equations
+
+    @property
+    def controls(self) -> slice:
+        return slice(1, self.plain.blocks[0].size)
+
+    def among(self, blocks: Sequence[Block]) -> "TwoWeightings":
+        weighted = self.weighted.among(blocks)
+        return TwoWeightings(weighted, weighted if self.plain is self.weighted else self.plain.among(blocks))
+
+    def without_controls(self, prior: Array) -> Array:
+        others = prior.copy()
+        others[self.controls] = 0
+        return others
+
+    def solve(self, prior: Array, given: Array | None = None) -> Array:
+        """As `Equations.solve`. A control whose prior is 0 keeps its `given` coefficient."""
+        if self.plain is self.weighted:
+            return self.weighted.solve(prior, given)
+        linear = np.zeros(len(prior))
+        linear[self.controls] = self.plain.solve(prior, given)[self.controls]
+        return self.with_controls_refitted(prior, self.weighted.solve(self.without_controls(prior), linear))
+
+    def with_controls_refitted(self, prior: Array, beta: Array) -> Array:
+        """By least squares on what the rest leave, so that residuals average to the same in each category."""
+        controls_alone = prior - self.without_controls(prior)
+        return self.plain.solve(controls_alone, beta) if controls_alone.any() else beta
+
+
 def sum_of_products(blocks: Sequence[Block], chunk: Chunk, y: Array, weights: Array) -> Array:
     """Σ w zzᵀ over the chunk, where z is y followed by the terms of the blocks."""
     size, last = 1 + sum(block.size for block in blocks), blocks[-1]

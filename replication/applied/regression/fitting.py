@@ -71,7 +71,7 @@ def fit_regression(
 
     problem = _pose(rows.through(response.standardise), regressors, axis, controls, adaptive, terms)
     last = fit_in_rounds(problem)
-    check_identified(last.equations, problem.curve)
+    check_identified(last.equations.plain, problem.curve)
     if problem.search is not None and problem.search.crowded:
         warnings.warn(f"The fit reached its limit of {MOST_TERMS:,} terms, and left out some.", stacklevel=3)
     mean, term_means, uncertainty = conclude(problem, last, response.spread)

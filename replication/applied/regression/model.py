@@ -157,8 +157,12 @@ class SeriesRegression:
             return table
         uncertainty = self._uncertainty()
         error = uncertainty.unit * np.sqrt(np.diag(uncertainty.robust)[own]) / spreads
-        half = uncertainty.critical(level) * error
-        return table.assign(std_error=error, lower=estimate - half, upper=estimate + half)
+        centre, half = (
+            estimate + uncertainty.unit * uncertainty.shift[own] / spreads,
+            uncertainty.critical(level) * error,
+        )
+        lower, upper = np.minimum(centre - half, estimate), np.maximum(centre + half, estimate)
+        return table.assign(std_error=error, lower=lower, upper=upper)
 
     def why_no_band(self) -> str:
         """Nothing, if there is one."""

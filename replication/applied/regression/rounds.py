@@ -9,7 +9,7 @@ from ...numerics.checks import Array
 from ..rows import Chunk, Rows
 from .blocks import Block, Controls, Curve, Mean, places
 from .clusters import Clusters, effect_of_ties
-from .equations import FREE, Equations, sum_of_products
+from .equations import FREE, Equations, TwoWeightings, sum_of_products
 from .noise import Noise, estimate_noise
 from .passes import add_up_reading, subsample, weights_of
 from .priors import Prior, weigh_priors
@@ -61,7 +61,7 @@ class Round:
     """
 
     noise: Noise
-    equations: Equations
+    equations: TwoWeightings
     effects: dict[Keys, float]
     priors: dict[Keys, Prior]
     mean: Mean
@@ -140,11 +140,21 @@ def _same_noise(problem: Problem, last: Round, noise: Noise) -> bool:
 def _fit(
     problem: Problem, blocks: Sequence[Block], effects: dict[Keys, float], noise: Noise, earlier: dict[Keys, Prior]
 ) -> Round:
-    equations, loadings, excess, largest = _equations_of(problem.rows, (problem.controls, *blocks), noise)
-    priors = _choose_priors(problem, equations, loadings, effects, earlier)
-    equations = equations.among([problem.controls, *(block for block in blocks if block.keys in priors)])
-    beta = equations.solve(stacked(equations.blocks, problem.variances(priors)))
-    return Round(noise, equations, effects, priors, Mean(equations.blocks, beta), excess, largest)
+    weighted, loadings, excess, largest = _equations_of(problem.rows, (problem.controls, *blocks), noise)
+    priors = _choose_priors(problem, weighted, loadings, effects, earlier)
+    kept = (problem.controls, *(block for block in blocks if block.keys in priors))
+    plain = weighted = weighted.among(kept)
+    if problem.controls.controls and (noise.factors or largest > noise.limit):
+        plain = _plain_equations(problem.rows, kept)
+    equations = TwoWeightings(weighted, plain)
+    mean = Mean(kept, equations.solve(stacked(kept, problem.variances(priors))))
+    return Round(noise, equations, effects, priors, mean, excess, largest)
+
+
+def _plain_equations(rows: Rows, blocks: tuple[Block, ...]) -> Equations:
+    keys = [key for block in blocks for key in block.keys]
+    products = add_up_reading(rows, keys, lambda chunk: sum_of_products(blocks, chunk, chunk["y"], weights_of(chunk)))
+    return Equations(blocks, products / products[1, 1])
 
 
 def _equations_of(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float]:

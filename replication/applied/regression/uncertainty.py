@@ -8,6 +8,7 @@ residuals vanish. The modelled one holds there, but trusts the model of the nois
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ...numerics.checks import Array
 from ..inference.bands import NoBandError, check_level, critical_value, degrees_of_freedom, path_length
 from ..rows import Chunk
 from .blocks import Block, Mean
-from .equations import FREE, NEGLIGIBLE, Equations, sum_of_products
+from .equations import FREE, NEGLIGIBLE, Equations, TwoWeightings, sum_of_products
 from .goodness import means_of
 from .noise import Noise
 from .passes import add_up_reading, summed, weights_of
@@ -77,32 +78,63 @@ def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, U
     fitted, more_terms = problem.variances(last.priors), min(MORE_TERMS, problem.effective_rows ** (1 / 3))
     rough = {block.keys: _rougher(block, last.priors[block.keys], more_terms) for block in last.mean.blocks[1:]}
     blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
-    equations = last.equations.among([problem.controls, *blocks])
-    prior, rough_prior = stacked(equations.blocks, fitted), stacked(equations.blocks, rough)
-    given, free = np.zeros(len(prior)), np.ones(len(prior))
-    if problem.adaptive and problem.controls.controls:
-        controls = slice(1, problem.controls.size)
-        given[controls], free[controls] = _roughest(last, rough)[controls], 0
-    beta, rough_beta = (equations.solve(free * one, given) for one in (prior, rough_prior))
+    blocks = [problem.controls, *blocks]
+    equations, prior, rough_prior = last.equations.among(blocks), stacked(blocks, fitted), stacked(blocks, rough)
+    linear, held = np.zeros(len(prior)), _single_controls(problem, len(prior))
+    if problem.controls.controls:
+        linear[equations.controls] = _roughest(last, rough)[equations.controls]
+    beta, rough_beta = (equations.solve(one * ~held, linear * held) for one in (prior, rough_prior))
 
-    mean_of_y, means = means_of(problem.rows, equations.blocks)
-    lift = _lift(equations, free * prior * (rough_prior > 0), means)
+    mean_of_y, means = means_of(problem.rows, blocks)
+    lift = _lift(equations.weighted, equations.without_controls(prior) * (rough_prior > 0), means)
     beta, centre = (one + (mean_of_y - last.excess - means @ one) * lift for one in (beta, rough_beta))
+    beta, centre[equations.controls] = equations.with_controls_refitted(prior * ~held, beta), linear[equations.controls]
     shift = centre - beta
     beta[0] += last.excess
-    last = replace(last, equations=equations, mean=Mean(equations.blocks, rough_beta))
-    uncertainty = _uncertainty(problem, last, rough_prior, means, lift)
-    return Mean(equations.blocks, beta), means, replace(uncertainty, shift=shift, unit=unit)
+
+    rough_mean = Mean(tuple(blocks), rough_beta)
+    under = partial(_uncertainty, problem, last.effects, rough_prior, means, lift)
+    uncertainty = under(equations.weighted, replace(last.noise, mean=rough_mean))
+    if equations.plain is not equations.weighted:
+        plain = under(equations.plain, Noise(rough_mean))
+        uncertainty = _with_plain_controls(uncertainty, plain, equations, rough_prior)
+    return Mean(tuple(blocks), beta), means, replace(uncertainty, shift=shift, unit=unit)
 
 
 def _roughest(last: Round, rough: Mapping[Keys, Array]) -> Array:
-    """The fit that gives the controls their coefficients.
+    """The fit that gives single controls their coefficients, and about which all controls' intervals lie.
 
     What smoothing leaves out leaks into any control that moves with x. So this fit is a rough one, and is not made
     smoother for clusters, which may do a control's standard error no harm.
     """
     variances = {keys: np.minimum(last.effects[keys] * some, FREE) for keys, some in rough.items()}
-    return last.equations.solve(stacked(last.equations.blocks, variances))
+    return last.equations.plain.solve(stacked(last.mean.blocks, variances))
+
+
+def _single_controls(problem: Problem, size: int) -> Array:
+    """Marks the terms of numeric and two-level controls.
+
+    More levels may name units, within which x barely varies. Their effects in a rough fit would be wild, and
+    only its wild curve could cancel them. So they are fitted together with the estimate's curve.
+    """
+    widths = np.array([len(control.means) for control in problem.controls.controls], dtype=int)
+    single = np.zeros(size, bool)
+    single[1 : problem.controls.size] = np.repeat(widths == 1, widths) & problem.adaptive
+    return single
+
+
+def _with_plain_controls(
+    weighted: Uncertainty, plain: Uncertainty, equations: TwoWeightings, prior: Array
+) -> Uncertainty:
+    """The noise of the weighted fit at given controls, plus that of the plain controls, which the rest follow."""
+    own, bread = equations.controls, equations.weighted.posterior(prior)[1]
+    follow, at_given = np.linalg.solve(bread[own, own], bread[own]).T, np.eye(len(bread))
+    at_given[:, own] -= follow
+    robust, modelled = (
+        at_given @ first @ at_given.T + follow @ second[own, own] @ follow.T
+        for first, second in ((weighted.robust, plain.robust), (weighted.modelled, plain.modelled))
+    )
+    return replace(weighted, robust=(robust + robust.T) / 2, modelled=(modelled + modelled.T) / 2)
 
 
 def _lift(equations: Equations, prior: Array, means: Array) -> Array:
@@ -117,14 +149,22 @@ def _lift(equations: Equations, prior: Array, means: Array) -> Array:
     return lift / (means @ lift)
 
 
-def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lift: Array) -> Uncertainty:
+def _uncertainty(
+    problem: Problem,
+    effects: Mapping[Keys, float],
+    prior: Array,
+    means: Array,
+    lift: Array,
+    equations: Equations,
+    noise: Noise,
+) -> Uncertainty:
     """The small-sample factors are those of Stata and statsmodels, with shrunken terms counted by their shares."""
     rows, clusters = problem.effective_rows, None if problem.clusters is None else problem.clusters.effective
-    blocks, (terms, bread) = rough.mean.blocks, rough.equations.posterior(prior)
-    meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, replace(rough.noise, mean=rough.mean))
-    shares = np.vecdot(bread, rough.equations.gram[np.ix_(terms, terms)])
+    blocks, (terms, bread) = equations.blocks, equations.posterior(prior)
+    meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, noise)
+    shares = np.vecdot(bread, gram := equations.gram[np.ix_(terms, terms)])
     meat, owners = meat[np.ix_(terms, terms)], np.repeat(np.arange(len(blocks)), [one.size for one in blocks])[terms]
-    slow = np.array([rough.effects.get(block.keys, 1.0) for block in blocks])[owners]
+    slow = np.array([effects.get(block.keys, 1.0) for block in blocks])[owners]
     own = slow if clusters is None else _own_effects(owners, rows * np.vecdot(bread, meat), variance * shares)
     # A term that is constant within clusters uses up a whole one, and one that varies freely within them none.
     freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (slow - 1) / rows, FEWEST_LEFT)
@@ -136,7 +176,7 @@ def _uncertainty(problem: Problem, rough: Round, prior: Array, means: Array, lif
     shrunk = bread / prior[terms]
     bias = BIAS_SHARE * (shrunk * slow_errors**2) @ bread  # the prior is in units of the slow waves' errors
     robust = small_sample * bread @ meat @ bread + bias
-    scaling = _scaling(rough.equations.gram[np.ix_(terms, terms)], errors, problem.controls.size)
+    scaling = _scaling(gram, errors, problem.controls.size)
     modelled = scaling @ (bread - shrunk @ bread) @ scaling.T + bias
     # The lift gives the fit's mean the variance of y's mean.
     added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)

@@ -183,3 +183,35 @@ def test_a_stretched_scale_does_not_widen_a_clustered_band(rng):
     assert stretched.scale.stretches
     widths = [(band.upper - band.lower)[0] for band in (stretched.band(1.0), logged.band(0.0))]
     assert widths[0] == pytest.approx(widths[1], rel=0.4)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_fixed_effects_leave_no_unit_a_mean_residual(clustered, rng):
+    """x varies little within units, and both y and its noise grow with it."""
+    unit = np.arange(420) // 7
+    x = np.exp(rng.normal(size=60)[unit] + rng.normal(size=420) / 50)
+    y = x * (rng.lognormal(size=60)[unit] + rng.normal(size=420) / 5)
+    dummies = pd.DataFrame({"unit": unit.astype(str)})
+    fit = estimate_regression(x, y, controls=dummies, clusters=unit if clustered else None)
+    assert np.abs(np.bincount(unit, y - fit.predict(x, controls=dummies))).max() < 1e-4
+    assert fit.r_squared > smf.ols("y ~ unit", dummies.assign(y=y)).fit().rsquared - 1e-3
+
+
+def test_uneven_noise_does_not_change_what_a_control_estimates(rng):
+    x, treated = rng.uniform(0.1, 3, 5000), rng.integers(0, 2, 5000)
+    y = x**2 * (1 + treated + rng.normal(size=5000) / 5)
+    ols = smf.ols("y ~ treated + x + I(x**2)", pd.DataFrame({"y": y, "x": x, "treated": treated})).fit(cov_type="HC1")
+    effect = estimate_regression(x, y, controls=treated).control_effects().iloc[0]
+    assert effect.estimate == pytest.approx(ols.params["treated"], abs=ols.bse["treated"] / 4)
+    assert effect.std_error == pytest.approx(ols.bse["treated"], rel=0.03)
+
+
+def test_smoothing_for_clusters_does_not_leak_into_a_control(rng):
+    ids, errors = np.arange(2000) // 20, []
+    for _ in range(10):
+        x = (3 * rng.random(100)[ids] + rng.random(2000)) / 4
+        control = np.sin(8 * x) + 0.3 * rng.normal(size=2000)
+        y = np.sin(8 * x) + control + (rng.normal(size=2000) + rng.normal(size=100)[ids]) / 2
+        effect = estimate_regression(x, y, controls=control, clusters=ids).control_effects().iloc[0]
+        errors.append((effect.estimate - 1) / effect.std_error)
+    assert abs(np.mean(errors)) < 1
