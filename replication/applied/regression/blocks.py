@@ -18,8 +18,8 @@ from .passes import RowFunction, length, pieces, summed
 from .regressors import Axis, Categories, Regressor, indicators
 from .tables import Level
 
-FURTHEST_PRODUCT = 64
-"""The highest order in a product of two regressors, at which it has about 400 terms."""
+FURTHEST_PRODUCT, MOST_IN_PRODUCT = 64, 128
+"""The highest order in a product of two regressors, and its most terms. Time grows with the cube of all terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,10 @@ class Product(Block):
         return (0,) if all(regressor.levels is None for regressor in self.pair) else ()
 
     def reaching(self, order: int) -> Self:
-        return replace(self, reach=min(order, FURTHEST_PRODUCT))
+        longer = replace(self, reach=min(order, FURTHEST_PRODUCT))
+        if longer.size <= MOST_IN_PRODUCT:
+            return longer
+        return replace(self, reach=max(int(longer.orders[MOST_IN_PRODUCT]) - 1, 1))
 
     def design(self, chunk: Chunk) -> Array:
         first, second = (regressor.factors(chunk, self.reach) for regressor in self.pair)
