@@ -1,6 +1,6 @@
 """The normal equations of named blocks, added up in chunks. No design is ever held whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,36 +40,50 @@ class Equations:
         terms = np.concatenate([[0], *(1 + starts[block.keys] + np.arange(block.size) for block in blocks)])
         return Equations(tuple(blocks), self.products[np.ix_(terms, terms)])
 
-    def partial(self, place: slice, prior: Array) -> Array:
-        """The products of y and one block's terms, once the other blocks have taken what their priors allow."""
-        others = prior.copy()
-        others[place] = 0
-        used, root, factor = self._factor(others)
-        own = np.r_[0, 1 + place.start : 1 + place.stop]
-        taken = linalg.solve_triangular(
-            factor, root[:, None] * self.products[np.ix_(1 + used, own)], lower=True, check_finite=False
-        )
-        return self.products[np.ix_(own, own)] - taken.T @ taken
+    def partials(self, prior: Array) -> Iterator[Array]:
+        """For each penalised block in turn, the products of y and its terms, net of what the others' priors allow.
+
+        The caller may change a block's `prior` before asking for the next.
+        """
+        return _in_halves(self.products, prior, places(self.blocks), first=1)
 
     def solve(self, prior: Array, given: Array | None = None) -> Array:
         """The posterior mean, about the prior mean `given`."""
         beta = np.zeros(len(prior)) if given is None else given.copy()
-        used, root, factor = self._factor(prior)
+        used, root, factor = _factor(self.gram, prior)
         moments = (self.products[0, 1:] - self.gram @ beta)[used]
         beta[used] += root * linalg.cho_solve((factor, True), root * moments, check_finite=False)
         return beta
 
     def posterior(self, prior: Array) -> tuple[Array, Array]:
         """The terms that the prior lets in, and their posterior covariance in units of σ² / n."""
-        used, root, factor = self._factor(prior)
+        used, root, factor = _factor(self.gram, prior)
         half = linalg.solve_triangular(factor, np.diag(root), lower=True, check_finite=False)
         return used, half.T @ half
 
-    def _factor(self, prior: Array) -> tuple[Array, Array, Array]:
-        used = np.flatnonzero(prior > NEGLIGIBLE)
-        root = np.sqrt(prior[used])
-        scaled = np.eye(len(used)) + self.gram[np.ix_(used, used)] * np.outer(root, root)
-        return used, root, linalg.cholesky(scaled, lower=True, check_finite=False)
+
+def _factor(gram: Array, prior: Array) -> tuple[Array, Array, Array]:
+    used = np.flatnonzero(prior > NEGLIGIBLE)
+    root = np.sqrt(prior[used])
+    scaled = np.eye(len(used)) + gram[np.ix_(used, used)] * np.outer(root, root)
+    return used, root, linalg.cholesky(scaled, lower=True, check_finite=False)
+
+
+def _in_halves(products: Array, prior: Array, blocks: Sequence[slice], first: int = 0) -> Iterator[Array]:
+    """`products` span `blocks`, of which those from `first` on are wanted. Each half is netted out of the other once,
+    so all blocks together cost about as much as three would alone.
+    """
+    if len(blocks) == 1:
+        yield from [products][first:]
+        return
+    middle, start = first or len(blocks) // 2, blocks[0].start
+    for half in (blocks[:middle], blocks[middle:])[first:]:
+        others = prior[start : blocks[-1].stop].copy()
+        others[place := np.arange(half[0].start, half[-1].stop) - start] = 0
+        (used, root, factor), own = _factor(products[1:, 1:], others), np.append(0, 1 + place)
+        cross = root[:, None] * products[np.ix_(1 + used, own)]
+        taken = linalg.solve_triangular(factor, cross, lower=True, check_finite=False)
+        yield from _in_halves(products[np.ix_(own, own)] - taken.T @ taken, prior, half)
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,6 +83,8 @@ def fit_in_rounds(problem: Problem, rounds: int = MOST_ROUNDS) -> Round:
         fitted_rows, noise, priors = problem.rows, _noise_about(problem, last.mean), last.priors
         selections.append({keys: np.flatnonzero(prior.selected).tolist() for keys, prior in priors.items()})
         settled = _same_noise(problem, last, noise) if problem.adaptive else selections[-1] in selections[:-1]
+        if problem.search is not None and problem.search.crowded and len(selections) > 1:
+            break  # further rounds are the dearest, and would only trade one slight block for another
     assert last is not None
     return last
 
@@ -189,15 +191,17 @@ def _choose_priors(
     """The priors of the blocks to keep. Each is weighed in turn, given the others, until the same ones are kept."""
     priors = dict(earlier)
     for sweep in range(MOST_SWEEPS if len(equations.blocks) > 2 else 1):
-        before = set(priors)
-        for block, place in zip(equations.blocks[1:], places(equations.blocks)[1:], strict=True):
-            products = equations.partial(place, stacked(equations.blocks, problem.variances(priors)))
+        before, variances = set(priors), stacked(equations.blocks, problem.variances(priors))
+        for block, place, products in zip(
+            equations.blocks[1:], places(equations.blocks)[1:], equations.partials(variances), strict=True
+        ):
             prior = _weigh(problem, block, products, loadings[place], effects[block.keys])
             kept = [other for other in equations.blocks[1:] if other.keys in priors]
             if _earns_its_place(problem, block, prior, kept):
                 priors[block.keys] = prior
             else:
                 priors.pop(block.keys, None)
+            variances[:] = stacked(equations.blocks, problem.variances(priors))
         if set(priors) == before and (sweep or not priors):
             break
     return priors

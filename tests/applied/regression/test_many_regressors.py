@@ -6,10 +6,10 @@ from scipy.special import ndtr
 
 from replication import estimate_regression, get_basis
 from replication.applied.regression import search
-from replication.applied.regression.blocks import Controls, Curve
-from replication.applied.regression.equations import sum_of_products
+from replication.applied.regression.blocks import Controls, Curve, Effects, places
+from replication.applied.regression.equations import Equations, sum_of_products
 from replication.applied.regression.priors import _scan
-from replication.applied.regression.regressors import describe_axis
+from replication.applied.regression.regressors import Categories, describe_axis
 from replication.applied.rows import Rows
 
 
@@ -185,3 +185,16 @@ def test_a_panels_own_id_is_kept_beside_a_regressor_that_moves_with_it(rng):
     table = pd.DataFrame({"unit": unit.astype(str), "income": level + rng.normal(size=1800) / 2})
     fit = estimate_regression(table, level + rng.normal(size=150)[unit] / 2 + rng.normal(size=1800) / 2)
     assert "unit" in fit.kept and fit.residual_sd < 0.55
+
+
+def test_each_block_is_netted_of_the_others_at_their_latest_priors(rng):
+    blocks = (Controls(), *(Effects(Categories("z", "z", tuple(range(size)))) for size in (2, 5, 3, 4, 2)))
+    design, prior = rng.normal(size=(18, 40)), rng.lognormal(size=17)
+    products = design @ design.T / 40
+    for place, partial in zip(places(blocks)[1:], Equations(blocks, products).partials(prior), strict=True):
+        own = np.r_[0, 1 + place.start : 1 + place.stop]
+        rest = np.setdiff1d(np.arange(18), own)
+        ridge = products[np.ix_(rest, rest)] + np.diag(1 / prior[rest - 1])
+        taken = products[np.ix_(own, rest)] @ np.linalg.solve(ridge, products[np.ix_(rest, own)])
+        np.testing.assert_allclose(partial, products[np.ix_(own, own)] - taken, atol=1e-12)
+        prior[place] *= 7
