@@ -19,6 +19,8 @@ MOST_ROUNDS, MOST_SWEEPS = 12, 4
 REHEARSAL_ROWS = 1 << 13
 ALIKE = 0.2
 """Weights or limits whose logs differ by less than this change a fit's variance by a few per cent at most."""
+KISH_TRUSTED = 2
+"""Residuals correct the effective number of rows only beyond this factor, since a few heavy rows make them noisy."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class Round:
     effects  each penalised block's design effect
     excess   the mean of what that limit cut off, under the sampling weights
     largest  the largest residual that the limit was applied to
+    worth    how many times as informative the rows are as their effective number says
     """
 
     noise: Noise
@@ -67,6 +70,7 @@ class Round:
     mean: Mean
     excess: float
     largest: float
+    worth: float
 
 
 def fit_in_rounds(problem: Problem, rounds: int = MOST_ROUNDS) -> Round:
@@ -142,15 +146,26 @@ def _same_noise(problem: Problem, last: Round, noise: Noise) -> bool:
 def _fit(
     problem: Problem, blocks: Sequence[Block], effects: dict[Keys, float], noise: Noise, earlier: dict[Keys, Prior]
 ) -> Round:
-    weighted, loadings, excess, largest = _equations_of(problem.rows, (problem.controls, *blocks), noise)
-    priors = _choose_priors(problem, weighted, loadings, effects, earlier)
+    weighted, loadings, excess, largest, by_residuals = _equations_of(problem.rows, (problem.controls, *blocks), noise)
+    worth = _worth(problem, by_residuals)
+    priors = _choose_priors(
+        replace(problem, effective_rows=worth * problem.effective_rows), weighted, loadings, effects, earlier
+    )
     kept = (problem.controls, *(block for block in blocks if block.keys in priors))
     plain = weighted = weighted.among(kept)
     if problem.controls.controls and (noise.factors or largest > noise.limit):
         plain = _plain_equations(problem.rows, kept)
     equations = TwoWeightings(weighted, plain)
     mean = Mean(kept, equations.solve(stacked(kept, problem.variances(priors))))
-    return Round(noise, equations, effects, priors, mean, excess, largest)
+    return Round(noise, equations, effects, priors, mean, excess, largest, worth)
+
+
+def _worth(problem: Problem, by_residuals: float) -> float:
+    """Kish's number of rows takes weights to be unrelated to the noise. Not so if rare outcomes were oversampled."""
+    if not (problem.rows.weighted and by_residuals):
+        return 1.0
+    ratio = by_residuals / problem.effective_rows
+    return ratio / min(max(ratio, 1 / KISH_TRUSTED), KISH_TRUSTED)
 
 
 def _plain_equations(rows: Rows, blocks: tuple[Block, ...]) -> Equations:
@@ -159,8 +174,11 @@ def _plain_equations(rows: Rows, blocks: tuple[Block, ...]) -> Equations:
     return Equations(blocks, products / products[1, 1])
 
 
-def _equations_of(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float]:
-    """One pass: the equations, each term's loading (see `post_lasso`), the mean excess and the largest residual."""
+def _equations_of(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[Equations, Array, float, float, float]:
+    """One pass: the equations, each term's loading (see `post_lasso`), the mean excess and the largest residual.
+
+    Last comes the number of equal rows whose mean residual would vary as much as these rows' does.
+    """
     size, largest = sum(block.size for block in blocks), []
 
     def add(chunk: Chunk) -> Array:
@@ -182,7 +200,7 @@ def _equations_of(rows: Rows, blocks: tuple[Block, ...], noise: Noise) -> tuple[
     score_variances = (second - 2 * means * first + means**2 * first[0]) / weight**2
     if_noise_were_even = (np.diag(equations.gram) - means**2) * noise_sum / weight
     loadings = np.divide(score_variances, if_noise_were_even, out=np.zeros(size), where=if_noise_were_even > 0)
-    return equations, loadings, excess / sampling_weight, max(largest)
+    return equations, loadings, excess / sampling_weight, max(largest), first[0] and weight * noise_sum / first[0]
 
 
 def _choose_priors(

@@ -93,7 +93,7 @@ def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, U
     beta[0] += last.excess
 
     rough_mean = Mean(tuple(blocks), rough_beta)
-    under = partial(_uncertainty, problem, last.effects, rough_prior, means, lift)
+    under = partial(_uncertainty, problem, last, rough_prior, means, lift)
     uncertainty = under(equations.weighted, replace(last.noise, mean=rough_mean))
     if equations.plain is not equations.weighted:
         plain = under(equations.plain, Noise(rough_mean))
@@ -150,21 +150,16 @@ def _lift(equations: Equations, prior: Array, means: Array) -> Array:
 
 
 def _uncertainty(
-    problem: Problem,
-    effects: Mapping[Keys, float],
-    prior: Array,
-    means: Array,
-    lift: Array,
-    equations: Equations,
-    noise: Noise,
+    problem: Problem, last: Round, prior: Array, means: Array, lift: Array, equations: Equations, noise: Noise
 ) -> Uncertainty:
     """The small-sample factors are those of Stata and statsmodels, with shrunken terms counted by their shares."""
     rows, clusters = problem.effective_rows, None if problem.clusters is None else problem.clusters.effective
     blocks, (terms, bread) = equations.blocks, equations.posterior(prior)
     meat, variance, (variance_of_mean, variance_of_excess) = _meat(problem, noise)
+    variance /= last.worth
     shares = np.vecdot(bread, gram := equations.gram[np.ix_(terms, terms)])
     meat, owners = meat[np.ix_(terms, terms)], np.repeat(np.arange(len(blocks)), [one.size for one in blocks])[terms]
-    slow = np.array([effects.get(block.keys, 1.0) for block in blocks])[owners]
+    slow = np.array([last.effects.get(block.keys, 1.0) for block in blocks])[owners]
     own = slow if clusters is None else _own_effects(owners, rows * np.vecdot(bread, meat), variance * shares)
     # A term that is constant within clusters uses up a whole one, and one that varies freely within them none.
     freedom, clusters_left = max(rows - shares.sum(), 1.0), max(1 - shares @ (slow - 1) / rows, FEWEST_LEFT)
