@@ -41,9 +41,9 @@ def draw_regression(fit: SeriesRegression, ax: Axes, label: str, response: str, 
     if band:
         _draw_band(ax, axis, table := fit.band(x))
         _frame(ax, table, np.append(mean, fit.data.bin_heights))
-    _lay_out(ax, axis, fit.data.rows)
     held = "\n(controls at their means)" if fit.controls.controls else ""
     ax.set(xlabel=as_text(label), ylabel=as_text(response) + held)
+    _lay_out(ax, axis, fit.data.rows)
 
 
 def draw_components(fit: SeriesRegression, figure: Figure, response: str, band: bool) -> Axes:
@@ -84,13 +84,13 @@ def _draw_component(ax: Axes, block: Block, table: "pd.DataFrame", rows: int) ->
     if held:
         title, names = as_text(f"× {held[0].name}"), [_short(value) for value, _ in parts]
         ax.legend(lines, names, title=title, ncols=3 if sum(map(len, names[:3])) < 20 else 2, **ABOVE)
+    ax.set_xlabel(as_text(along.name))
     if isinstance(along, Axis):
         _lay_out(ax, along, rows)
     else:
         _name_levels(ax, [_short(level) for level in along.levels])
     if banded:
         _frame(ax, table, table["estimate"].to_numpy())
-    ax.set_xlabel(as_text(along.name))
 
 
 def _short(value: object) -> str:
@@ -133,6 +133,9 @@ def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
     """Shade the gaps, but for those no wider than a lattice's step, or than chance leaves among so few rows."""
     scale = axis.scale
     wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > max(WIDE_GAP, 1.5 / (axis.terms - 1), 8 / rows)
+    wide &= (np.ptp(axis.gaps, axis=1) != 1) | (
+        axis.gaps[:, 0] % 1 != 0
+    )  # a count's steps are wide where it is stretched
     empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide & (len(axis.values) == 0)], (axis.ends[1], scale.upper)]
     for place, (left, right) in enumerate((left, right) for left, right in empty if left < right):
         ax.axvspan(left, right, label=None if place else "no data", **EMPTY)
@@ -142,6 +145,7 @@ def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
     elif len(axis.values) and not (axis.values % 1).any() and not scale.stretches:
         ax.locator_params("x", integer=True, nbins=4)
     elif scale.stretches:
+        ax.set_xlabel(f"{ax.get_xlabel()} (stretched axis)")
         ax.set_xscale("asinh", linear_width=abs(scale.stretches[0][0]) + scale.stretches[0][1])
         ax.set_xlim(scale.lower, scale.upper)
         ax.minorticks_off()

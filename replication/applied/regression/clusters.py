@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...numerics.checks import Array
+from ..density.heaps import evenly_spaced
 from ..inference.bands import effective_clusters
 from ..rows import Chunk, Rows
 from .blocks import Block
@@ -17,6 +18,8 @@ LOW_ORDER = 3
 """A block's design effect is that of its terms up to this order, which clustering harms most."""
 FEWEST_VALUES, MOST_REPEATS = 100, 30
 """Ties suggest a panel if there are so many values, none with more rows. Otherwise they are a lattice."""
+FEWEST_UNEVEN, LARGEST_UNIT = 20, 0.15
+"""Uneven values that all repeat, such as states' taxes, are no lattice. So many will do, each with this share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +81,12 @@ def effect_of_ties(x: Array, pulls: Array, share: float) -> float:
     A panel repeats a unit's x together with its noise. Taken as independent, the repeats would pass for detail.
     """
     ordered = np.sort(x)
-    if not FEWEST_VALUES < np.count_nonzero(ordered[1:] != ordered[:-1]) < len(x) - 1:
+    if not FEWEST_UNEVEN < np.count_nonzero(ordered[1:] != ordered[:-1]) < len(x) - 1:
         return 1.0
-    _, group, counts = np.unique(x, return_inverse=True, return_counts=True)
-    sums, squares, fourths = (np.bincount(group, pulls**power)[counts <= MOST_REPEATS * share] for power in (1, 2, 4))
+    values, group, counts = np.unique(x, return_inverse=True, return_counts=True)
+    most = MOST_REPEATS * share * (len(values) > FEWEST_VALUES)
+    if np.mean(counts > 1) > 0.9 and np.average(evenly_spaced(values), weights=counts) < 0.5:
+        most = max(most, LARGEST_UNIT * len(x))
+    sums, squares, fourths = (np.bincount(group, pulls**power)[counts <= most] for power in (1, 2, 4))
     shared, error = sums @ sums - squares.sum(), np.sqrt(2 * max(squares @ squares - fourths.sum(), 0))
     return float(1 + shared / (pulls @ pulls) / share) if shared > 3 * error > 0 else 1.0

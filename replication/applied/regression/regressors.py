@@ -1,6 +1,6 @@
 """What a column's values allow, before y is looked at: its scale, its gaps, and how many terms it can show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ GAP = 0.05
 """A stretch without rows is a gap once it takes this share of [0, 1]: half a wave of the twentieth cosine."""
 FEW_VALUES = 8
 """A regressor with no more is drawn at its values alone."""
+MOST_AT_A_VALUE = 0.05
+"""One crowded value, such as zero, counts for at most this share of the rows in choosing the scale and the terms."""
 MOST_LEVELS = 1_000
 
 
@@ -142,7 +144,9 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
     assert pilot is not None
     check_range(rows.numbers[key], pilot.least, pilot.most, bounds)
     values, counts = np.unique(np.concatenate([[pilot.least], pilot.values, [pilot.most]]), return_counts=True)
-    scale = choose_scale(values, *known_or(bounds, (pilot.least, pilot.most)), cutoff)
+    scale = choose_scale(_as_crowded(values, counts), *known_or(bounds, (pilot.least, pilot.most)), cutoff)
+    step = float(np.diff(values).min())  # a narrower stretch would spend the scale between two values
+    scale = replace(scale, stretches=tuple((centre, max(width, step)) for centre, width in scale.stretches))
     u = scale.to_unit(values)
     gaps = _gaps(values, scale)
     if len(gaps) and len(pilot.values) < rows.size:  # the pilot's gaps may hold other rows
@@ -153,6 +157,18 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
     typical = np.unique(pilot.values[(np.array([0.1, 0.5, 0.9]) * len(pilot.values)).astype(int)])
     terms, few = min(cutoff, _terms_told_apart(u, counts)), values if len(values) <= FEW_VALUES else np.empty(0)
     return Axis(name, key, basis, scale, terms, ends, gaps, typical, few)
+
+
+def _as_crowded(values: Array, counts: Array) -> Array:
+    """Sorted points from which to choose a scale. A count's distinct values hide that most rows sit at the first few.
+
+    Unstretched, the detail that those call for would swing freely in its long, thin tail.
+    """
+    rows = np.minimum(counts, MOST_AT_A_VALUE * counts.sum())
+    if len(values) <= FEW_VALUES or rows[counts > 1].sum() < 0.9 * rows.sum():
+        return values
+    ranks = np.cumsum(rows) - rows / 2
+    return np.interp(np.linspace(ranks[0], ranks[-1], min(counts.sum(), 2048)), ranks, values)
 
 
 def _gaps(values: Array, scale: Scale) -> Array:
@@ -170,7 +186,7 @@ def _terms_told_apart(u: Array, counts: Array) -> int:
     The step is the median over rows, so that a few off the lattice do not count. Nor does one crowded value.
     """
     apart = np.flatnonzero(np.diff(u) > 1e-7)  # closer values differ by rounding alone
-    rows = np.minimum(np.add.reduceat(counts, np.append(0, apart + 1)), counts.sum() / 20)
+    rows = np.minimum(np.add.reduceat(counts, np.append(0, apart + 1)), MOST_AT_A_VALUE * counts.sum())
     steps = np.diff(u)[apart]
     if not len(steps):
         return 2

@@ -295,3 +295,25 @@ def test_no_n_by_j_matrix(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < x.nbytes + y.nbytes
+
+
+def test_a_step_at_the_start_of_a_skewed_count_makes_no_waves_in_its_tail(rng):
+    x = rng.negative_binomial(0.2, 0.1, 5000)
+    fit = estimate_regression(x, (4 + 2 * (x > 0) + x / 5) * rng.exponential(size=5000))
+    tail = np.arange(5, 30)
+    assert fit.scale.stretches
+    assert fit.predict(tail) == pytest.approx(6 + tail / 5, rel=0.2)
+
+
+def test_two_traits_of_a_few_states_give_no_swings_between_them(rng):
+    x, y = rng.lognormal(0, 0.5, 48).repeat(200), rng.uniform(size=48).repeat(200)
+    assert np.abs(estimate_regression(x, y).predict(np.linspace(x.min(), x.max(), 2000)) - 0.5).max() < 0.5
+
+
+def test_weights_that_undo_the_oversampling_of_a_rare_outcome_do_not_flatten_it(rng):
+    x = rng.random(2_000_000)
+    y = rng.random(len(x)) < 0.002 + 0.004 * x
+    chance = np.where(y, 0.15, rng.choice([0.0002, 0.02], len(x)))
+    seen = rng.random(len(x)) < chance
+    fit = estimate_regression(x[seen], y[seen], weights=1 / chance[seen])
+    assert fit.predict([0.1, 0.9]) == pytest.approx([0.0024, 0.0056], rel=0.25)
