@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -146,8 +147,16 @@ def _check_aligned(given: dict[str, Any], arrays: dict[str, np.ndarray]) -> None
                 f"{name} has {len(arrays[name]):,} values but {first} has {len(arrays[first]):,}. "
                 "Give one for each row."
             )
-        indexes: list[Any] = [getattr(given[key], "index", None) for key in (first, name)]
-        if all(hasattr(index, "equals") for index in indexes) and not indexes[0].equals(indexes[1]):
+    check_same_index(given)
+
+
+def check_same_index(given: Mapping[str, Any]) -> None:
+    """Of those that are pandas objects of one length. Rows are matched by place, which would pair the wrong ones."""
+    indexes: dict[str, Any] = {
+        name: index for name, values in given.items() if hasattr(index := getattr(values, "index", None), "equals")
+    }
+    for (first, before), (name, index) in pairwise(indexes.items()):
+        if len(index) == len(before) > 1 and not index.equals(before):
             raise ValueError(f"{name} and {first} have different pandas indexes. Align them, or pass arrays.")
 
 

@@ -9,7 +9,7 @@ from ..applied.inputs import NanPolicy, Support
 from ..applied.regression.fitting import fit_regression
 from ..applied.regression.model import SeriesRegression
 from ..applied.regression.tables import Table, name_of, read_tables
-from ..exhibits.summaries import MOST_LISTED, Summary, data_lines, listed, summary_of, support_lines
+from ..exhibits.summaries import MOST_LISTED, Summary, data_lines, listed, rounded, summary_of, support_lines
 from ..files.saved_fits import Record
 from ..numerics.threads import one_blas_thread
 from ..series.bases import BasisLike
@@ -58,11 +58,13 @@ class Regression(Fit, SeriesRegression):
     def _curve_lines(self) -> dict[str, str]:
         indices = listed([str(index) for index in self.selected])
         kept = f"{len(self.selected):,} of {self.cutoff:,} by the LASSO: {indices}"
+        if self.rule == "adaptive":
+            kept += f"{NEXT_LINE}the fit adds a trend, and the other terms shrunken"
         return support_lines(self.support(), self.scale) | {"terms kept": kept}
 
     def _component_lines(self) -> dict[str, str]:
         used = f"{len(self._in_use()):,} of {len(self.regressors):,} regressors"
-        sizes = [f"{name}: {size:.2g}" for name, size in self.sizes.items()]
+        sizes = [f"{name}: {rounded(size, 2)}" for name, size in self.sizes.items()]
         return {"kept": NEXT_LINE.join([f"{used}, in parts of these standard deviations", *sizes]) if sizes else used}
 
     def plot(self, ax: "Axes | None" = None, label: str = "x", response: str = "y", band: bool = True) -> "Axes":

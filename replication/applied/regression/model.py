@@ -9,6 +9,7 @@ import numpy as np
 from ...numerics.checks import Array, suggestion
 from ...series.bases import Basis
 from ..inference.bands import NoBandError, band_table
+from ..inputs import check_same_index
 from ..rows import Chunk, DataSummary
 from ..scale import Scale
 from .blocks import Block, Controls, Curve, Mean, places
@@ -68,6 +69,7 @@ class SeriesRegression:
         The fit is flat past the data at an end not given, and crosses a gap in them in a straight line.
         """
         chunk = self._read("x", x)
+        check_same_index({"x": x, "controls": controls})
         offset = 0.0 if controls is None else self._controls_at(controls, length(chunk))
         return self._shaped_like(x, (self._unlimited_at(chunk) + offset).clip(*self.limits))
 
@@ -101,6 +103,10 @@ class SeriesRegression:
         limits = self.limits
         if slope:
             axis = self._axis_along(slope if isinstance(slope, str) else None)
+            if axis is None:
+                raise NoBandError(
+                    f"{slope!r} was not kept, so its slope has no band. For an interval, make it a control."
+                )
             value, design, limits = derivative(value, axis), derivative(design, axis), (-np.inf, np.inf)
         lower, upper = self._interval(design, chunk, self._in_use(), level, uniform, self.curve).clip(*limits)
         x = np.arange(length(chunk)) if self.curve is None else chunk[self.curve.axis.key]

@@ -25,7 +25,7 @@ def read_rows(argument: str, table: Table, names: Sequence[str], wanted: Sequenc
         raise ValueError(f"The columns of {argument} have different lengths.")
     for one in wanted:
         if one.levels is not None and (unseen := chunk[one.key] == UNSEEN).any():
-            found = np.ravel(columns[one.name])[unseen][0]
+            found = np.ravel(columns[one.name])[unseen].tolist()[0]
             message = f"{one.key} holds {found!r}, a category that the fitted rows did not have."
             if isinstance(one, Control):
                 raise ValueError(message)

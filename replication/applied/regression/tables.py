@@ -69,6 +69,10 @@ def read_tables(
     x: Any, y: ArrayLike, controls: "Table | None", weights: Any, clusters: Any, nan_policy: NanPolicy
 ) -> tuple[Rows, dict[str, str], dict[str, str]]:
     """The clean rows, and the names of the regressors and of the controls, by their keys in those rows."""
+    if isinstance(controls, str) or (
+        isinstance(controls, list) and _holds_text(controls) and len(controls) != np.size(y)
+    ):
+        raise ValueError("controls takes the columns themselves, as in table[['age', 'region']], and not their names.")
     regressors = named_columns("x", x, "x") if is_table(x) else {name_of(x, LONE): x} if _holds_text(x) else {}
     linear = {} if controls is None else named_columns("controls", controls, "control")
     if len(regressors) > MOST_REGRESSORS:
@@ -100,10 +104,14 @@ def _holds_text(column: Any) -> bool:
 
 def columns_called(argument: str, table: Any, names: Sequence[str], wanted: Sequence[str]) -> dict[str, Any]:
     """The `wanted` columns of new rows: by name, or by their place among `names` if the table has no names."""
+    if hasattr(table, "to_frame") and len(names) > 1:  # one row of a DataFrame
+        table = table.to_frame().T.infer_objects()
     if has_names(table):
         columns = named_columns(argument, table, "")
         if absent := [name for name in wanted if name not in columns]:
-            raise ValueError(f"{argument} has no column {absent[0]!r}.{suggestion(absent[0], columns)}")
+            raise ValueError(
+                f"{argument} has no column {absent[0]!r}.{suggestion(absent[0], columns.keys() - set(names))}"
+            )
     else:
         matrix = np.asanyarray(table).reshape(-1, 1) if len(names) == 1 else np.atleast_2d(table)
         if matrix.shape[1:] != (len(names),):

@@ -127,7 +127,9 @@ def test_a_series_keeps_its_name_and_text_is_categorical(rng):
 
 def test_clusters_keep_out_regressors_that_only_name_them(rng):
     ids = np.repeat(np.arange(60), 50)
-    x = np.column_stack([rng.random(3000), rng.random((60, 8))[ids]])
+    x = np.column_stack(
+        [rng.random(3000), rng.random((60, 8))[ids] + rng.random((3000, 8)) / 1e4]
+    )  # no ties give them away
     y = x[:, 0] + rng.normal(size=60)[ids] + rng.normal(size=3000)
     assert len(estimate_regression(x, y).kept) > 4
     kept = estimate_regression(x, y, clusters=ids).kept
@@ -198,3 +200,16 @@ def test_each_block_is_netted_of_the_others_at_their_latest_priors(rng):
         taken = products[np.ix_(own, rest)] @ np.linalg.solve(ridge, products[np.ix_(rest, own)])
         np.testing.assert_allclose(partial, products[np.ix_(own, own)] - taken, atol=1e-12)
         prior[place] *= 7
+
+
+def test_new_rows_are_read_as_meant_or_refused(rng):
+    table = pd.DataFrame(rng.random((500, 3)), columns=["a", "idle", "c"]).assign(kind=["u", "v"] * 250)
+    y = 3 * table.a + table.c + (table.kind == "u") + rng.normal(size=500) / 10
+    fit = estimate_regression(table[["a", "idle", "kind"]], y, controls=table[["c"]])
+    assert fit.predict(table.iloc[7]) == pytest.approx(fit.predict(table)[7])
+    with pytest.raises(ValueError, match="different pandas indexes"):
+        fit.predict(table[::-1], controls=table)
+    with pytest.raises(ValueError, match="'idle' was not kept"):
+        fit.band(table[:3], slope="idle")
+    with pytest.raises(ValueError, match="not their names"):
+        estimate_regression(table.a, y, controls=["c"])
