@@ -1,4 +1,4 @@
-"""The size and the power of the test that groups have one distribution. It takes about a quarter of an hour."""
+"""The size and the power of the test that groups have one distribution. It takes about twenty minutes."""
 
 import warnings
 from collections.abc import Callable
@@ -33,6 +33,18 @@ def split_by_cluster(case: Case, n: int) -> Draw:
     return draw
 
 
+def few_treated(rng: np.random.Generator) -> dict[str, Any]:
+    """Twenty people among 600, each seen seven times with the same years of school."""
+    person = np.arange(4200) // 7
+    return {"x": rng.binomial(18, 0.7, 600)[person], "groups": person < 20, "clusters": person}
+
+
+def reweighted(rng: np.random.Generator, n: int = 1000) -> dict[str, Any]:
+    """The same rows twice, the second time with skewed weights that are unrelated to them."""
+    sample = {"x": np.tile(rng.normal(size=n), 2), "groups": np.repeat([0, 1], n), "clusters": np.tile(range(n), 2)}
+    return sample | {"weights": np.append(np.ones(n), rng.lognormal(0, 0.7, n))}
+
+
 NULLS = {
     "1,000 and 1,000 rows": split(Case(stats.norm()), (1000, 1000)),
     "50 and 50": split(Case(stats.norm()), (50, 50)),
@@ -43,6 +55,8 @@ NULLS = {
     "1,000 and 1,000, weighted": split(Case(stats.norm(), weighted), (1000, 1000)),
     "200 clusters that span the groups": split(Case(stats.norm(), clustered(0.5, count=200)), (500, 500)),
     "15 clusters a group": split_by_cluster(Case(stats.norm(), clustered(0.3, count=30)), 1000),
+    "20 clusters and 580, discrete": few_treated,
+    "1,000 rows, and the same reweighted": reweighted,
 }
 
 

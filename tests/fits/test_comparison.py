@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.coverage_cases import clustered, independent, weighted
+from benchmarks.coverage_equality import few_treated, reweighted, size
 from replication import compare_densities, estimate_density
 from replication.applied.inference.bands import NoBandError
 
@@ -149,3 +150,9 @@ def test_a_lattice_that_is_too_coarse_within_groups_is_discrete_throughout(rng):
     inches = np.round(rng.normal(64 + 5.5 * tall, 2.8))
     assert not estimate_density(inches).discrete
     assert all(fit.discrete for fit in compare_densities(inches, tall).fits.values())
+
+
+@pytest.mark.parametrize("draw", [few_treated, reweighted])
+def test_the_clustered_test_keeps_its_size_where_noise_is_skewed(draw):
+    """Of 30 tests at 5%, more than 5 reject once in 300 tries."""
+    assert size(draw, samples=30) <= 5 / 30

@@ -43,7 +43,8 @@ def p_value_of_equality(slotted: Rows, slots: Slots, histograms: list[Histogram]
         noise = _dealt_again(shares, squares, null, generator)
     noise -= noise.sum(axis=2, keepdims=True) * null  # each group's shares add up to 1
     outcomes = np.concatenate([shares[None], noise])
-    statistics = _statistics(outcomes - np.average(outcomes, axis=1, weights=sizes, keepdims=True), null)
+    gaps = outcomes - np.average(outcomes, axis=1, weights=sizes, keepdims=True)
+    statistics = _statistics(gaps, null, floored="clusters" in slotted.labels)
     least = np.min([_as_extreme(statistic) for statistic in statistics], axis=0)
     return float(np.mean(least <= least[0]))
 
@@ -92,14 +93,14 @@ def _flipped_clusters(slotted: Rows, members: Array, totals: Array, generator: n
     return np.asarray(signs @ blocks).reshape(DRAWS, len(totals), -1)
 
 
-def _statistics(gaps: Array, null: Array) -> list[Array]:
+def _statistics(gaps: Array, null: Array, floored: bool) -> list[Array]:
     """From each group's gaps in each class, for the data (first) and every draw."""
     classes = len(null)
     ranks = np.cumsum(null) - null / 2
     cosines = np.cos(np.pi * np.outer(ranks, np.arange(1, min(MOST_COSINES, classes - 1) + 1)))
-    smooth = np.cumsum(_squared_scores(gaps, cosines), axis=1)
+    smooth = np.cumsum(_squared_scores(gaps, cosines, null, floored), axis=1)
     terms = 2 ** np.arange(smooth.shape[1].bit_length())
-    return [*smooth[:, terms - 1].T, _squared_scores(gaps, _runs(classes)).max(axis=1)]
+    return [*smooth[:, terms - 1].T, _squared_scores(gaps, _runs(classes), null, floored).max(axis=1)]
 
 
 def _runs(classes: int) -> Array:
@@ -112,12 +113,19 @@ def _runs(classes: int) -> Array:
     return np.hstack(runs).astype(float)
 
 
-def _squared_scores(gaps: Array, features: Array) -> Array:
-    """Each feature's squared gap over its variance among the draws, added up over the groups."""
-    total = np.zeros((len(gaps), features.shape[1]))
+def _squared_scores(gaps: Array, features: Array, null: Array, floored: bool) -> Array:
+    """Each feature's squared gap over its variance among the draws, added up over the groups.
+
+    Flipped clusters show little noise just where a group happens to have few rows, which would make that chance
+    look certain. So their variances are `floored` at what the features' average design effect implies.
+    """
+    total, of_one_row = np.zeros((len(gaps), features.shape[1])), null @ features**2 - (null @ features) ** 2
     for group in range(gaps.shape[1]):
         squares = (gaps[:, group] @ features) ** 2
-        total += squares / (squares[1:].mean(axis=0) + 1e-24)  # groups that are copies differ only by rounding
+        variances = squares[1:].mean(axis=0)
+        if floored:
+            variances = np.maximum(variances, of_one_row * variances.sum() / of_one_row.sum())
+        total += squares / (variances + 1e-24)  # groups that are copies differ only by rounding
     return total
 
 
