@@ -44,8 +44,10 @@ class Regression(Fit, SeriesRegression):
         return summary_of(f"Regression (our extension): {self.basis.name} series, rule {self.rule}", lines)
 
     def _control_lines(self) -> str:
-        """The first few coefficients, one on each line."""
+        """The first few coefficients, one on each line. Those of controls with many levels come last."""
         effects = self.control_effects(None if self.why_no_band() else 0.95)
+        widths = [len(control.means) for control in self.controls.controls]
+        effects = effects.iloc[np.argsort(np.repeat(widths, widths) > MOST_LISTED, kind="stable")]
         lines = [
             f"{row['control']}: {row['estimate']:.4g}"
             + (f", standard error {row['std_error']:.2g}" if "std_error" in row else "")

@@ -230,6 +230,12 @@ class Controls(Block):
     def labels(self) -> list[str]:
         return [label for control in self.controls for label in control.labels]
 
+    @property
+    def single(self) -> Array:
+        """Marks the terms of numeric and two-level controls. More levels are taken for fixed effects."""
+        widths = np.array([len(control.means) for control in self.controls], dtype=int)
+        return np.append(False, np.repeat(widths == 1, widths))
+
     def design(self, chunk: Chunk) -> Array:
         constant = np.ones((1, length(chunk)))
         return (

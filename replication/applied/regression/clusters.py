@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from ...numerics.checks import Array
-from ..density.heaps import evenly_spaced
 from ..inference.bands import effective_clusters
 from ..rows import Chunk, Rows
 from .blocks import Block
 from .noise import Noise
 from .passes import RowFunction, only, rows_at_once, summed
+from .regressors import is_lattice
 
 LOW_ORDER = 3
 """A block's design effect is that of its terms up to this order, which clustering harms most."""
@@ -20,6 +20,8 @@ FEWEST_VALUES, MOST_REPEATS = 100, 30
 """Ties suggest a panel if there are so many values, none with more rows. Otherwise they are a lattice."""
 FEWEST_UNEVEN, LARGEST_UNIT = 20, 0.15
 """Uneven values that all repeat, such as states' taxes, are no lattice. So many will do, each with this share."""
+FEW_ALONE = 0.02
+"""With more of the rows at values of their own, the repeats are heaps in a continuous regressor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,13 @@ class Clusters:
         between, within = (np.add.reduceat(variances, starts[:-1]) for variances in (clustered, independent))
         return list(np.divide(between, within, out=np.ones(len(blocks)), where=within > 0).clip(1))
 
+    def alone_in(self, key: str) -> Array:
+        """Marks the levels of a categorical column whose rows all lie in one cluster."""
+        labels = self.rows.labels[key]
+        one_of_them = np.empty(len(labels.levels), self._codes.dtype)
+        one_of_them[labels.codes] = self._codes
+        return np.bincount(labels.codes[one_of_them[labels.codes] != self._codes], minlength=len(labels.levels)) == 0
+
     @property
     def _codes(self) -> Array:
         return self.rows.labels["clusters"].codes
@@ -85,7 +94,7 @@ def effect_of_ties(x: Array, pulls: Array, share: float) -> float:
         return 1.0
     values, group, counts = np.unique(x, return_inverse=True, return_counts=True)
     most = MOST_REPEATS * share * (len(values) > FEWEST_VALUES)
-    if np.mean(counts > 1) > 0.9 and np.average(evenly_spaced(values), weights=counts) < 0.5:
+    if np.sum(counts == 1) < FEW_ALONE * len(x) and not is_lattice(values, counts):
         most = max(most, LARGEST_UNIT * len(x))
     sums, squares, fourths = (np.bincount(group, pulls**power)[counts <= most] for power in (1, 2, 4))
     shared, error = sums @ sums - squares.sum(), np.sqrt(2 * max(squares @ squares - fourths.sum(), 0))

@@ -15,10 +15,11 @@ from ..inputs import LARGEST, Support, support_bounds
 from ..rows import Chunk, DataSummary, Rows
 from .blocks import Controls, Curve, Mean
 from .clusters import Clusters
+from .confounders import confounders
 from .controls import check_identified, describe_controls
 from .goodness import binned_means, component_sizes, effective_rows, mean_squares
 from .model import SeriesRegression
-from .passes import subsample
+from .passes import length, subsample
 from .regressors import Axis, Categories, Regressor, describe_axis, levels_of
 from .rounds import Problem, fit_in_rounds
 from .search import MOST_TERMS, Search
@@ -106,8 +107,11 @@ def _pose(
 ) -> Problem:
     pilot = subsample(rows, min(PILOT_ROWS, PILOT_VALUES // len(regressors))).at(slice(None))
     clusters = Clusters(rows) if "clusters" in rows.labels else None
-    curve, search = (Curve(lone, reach=lone.terms - 1), None) if lone else (None, Search(regressors, pilot))
-    return Problem(rows, pilot, effective_rows(rows), clusters, controls, curve, search, adaptive, cutoff)
+    worth, curve, search = effective_rows(rows), Curve(lone, reach=lone.terms - 1) if lone else None, None
+    if lone is None:
+        required = confounders(regressors, controls, pilot, worth * length(pilot) / rows.size) if adaptive else []
+        search = Search(regressors, pilot, [(regressor.key,) for regressor in required])
+    return Problem(rows, pilot, worth, clusters, controls, curve, search, adaptive, cutoff)
 
 
 def _describe_regressors(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -107,6 +108,8 @@ class SeriesRegression:
                 raise NoBandError(
                     f"{slope!r} was not kept, so its slope has no band. For an interval, make it a control."
                 )
+            if len(axis.values):  # between a few values the slope is that of the line which joins them
+                design = partial(bridged, design, [axis])
             value, design, limits = derivative(value, axis), derivative(design, axis), (-np.inf, np.inf)
         lower, upper = self._interval(design, chunk, self._in_use(), level, uniform, self.curve).clip(*limits)
         x = np.arange(length(chunk)) if self.curve is None else chunk[self.curve.axis.key]

@@ -70,6 +70,21 @@ def weigh_priors(block: Block, products: Array, loadings: Array, rows: float, ch
     return Prior(variances, beta != 0, float(np.max(evidence)), int(block.orders[in_a_row].max(initial=0)))
 
 
+def with_room_for_a_line(prior: Prior, block: Block, products: Array, rows: float) -> Prior:
+    """The likeliest line keeps at least the share 1 − 1/t² of its slope, as under James and Stein.
+
+    The families above either free a line or all but drop it, and ask for t² > ln n. That is right among many
+    regressors. For the one that the user asked about, it would report a slope with t = 2.4 as none.
+    """
+    lines = 1 + np.array(block.lines)
+    squares = np.maximum(products[lines, lines], 1 / FREE)
+    explained = products[0, lines] ** 2 / squares
+    best, variances = explained.argmax(), prior.variances.copy()
+    t_squared = rows * explained[best] / max(products[0, 0] - explained[best], LEAST_NOISE * products[0, 0])
+    variances[lines[best] - 1] = np.clip((t_squared - 1) / squares[best], variances[lines[best] - 1], FREE)
+    return replace(prior, variances=variances)
+
+
 @lru_cache(maxsize=64)
 def _profiles(orders: tuple[int, ...]) -> Array:
     """(τ / j)ᵖ, with axes for p, τ and j."""

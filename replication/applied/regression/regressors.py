@@ -7,6 +7,7 @@ import numpy as np
 from ...numerics.checks import Array
 from ...numerics.compilation import compiled
 from ...series.bases import Basis, Cosine
+from ..density.heaps import evenly_spaced
 from ..inputs import check_range
 from ..rows import Chunk, Rows
 from ..scale import Scale, choose_scale, known_or
@@ -159,13 +160,18 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
     return Axis(name, key, basis, scale, terms, ends, gaps, typical, few)
 
 
+def is_lattice(values: Array, counts: Array) -> bool:
+    """Whether most rows lie where the distinct values are evenly spaced."""
+    return bool(np.average(evenly_spaced(values), weights=counts) > 0.5)
+
+
 def _as_crowded(values: Array, counts: Array) -> Array:
     """Sorted points from which to choose a scale. A count's distinct values hide that most rows sit at the first few.
 
     Unstretched, the detail that those call for would swing freely in its long, thin tail.
     """
     rows = np.minimum(counts, MOST_AT_A_VALUE * counts.sum())
-    if len(values) <= FEW_VALUES or rows[counts > 1].sum() < 0.9 * rows.sum():
+    if len(values) <= FEW_VALUES or rows[counts > 1].sum() < 0.9 * rows.sum() or not is_lattice(values, counts):
         return values
     ranks = np.cumsum(rows) - rows / 2
     return np.interp(np.linspace(ranks[0], ranks[-1], min(counts.sum(), 2048)), ranks, values)

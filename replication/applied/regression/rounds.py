@@ -12,7 +12,7 @@ from .clusters import Clusters, effect_of_ties
 from .equations import FREE, Equations, TwoWeightings, sum_of_products
 from .noise import Noise, estimate_noise
 from .passes import add_up_reading, subsample, weights_of
-from .priors import Prior, weigh_priors
+from .priors import Prior, weigh_priors, with_room_for_a_line
 from .search import Keys, Search
 
 MOST_ROUNDS, MOST_SWEEPS = 12, 4
@@ -231,11 +231,12 @@ def _weigh(problem: Problem, block: Block, products: Array, loadings: Array, eff
     loadings = effect * loadings * (np.arange(block.size) >= block.first_selectable)
     rows = max((problem.effective_rows - problem.controls.size) / effect, 1)
     choices = problem.cutoff * (1 if problem.search is None else len(problem.search.regressors))
-    return weigh_priors(block, products, loadings, rows, choices)
+    prior = weigh_priors(block, products, loadings, rows, choices)
+    return prior if problem.search else with_room_for_a_line(prior, block, products, rows)
 
 
 def _earns_its_place(problem: Problem, block: Block, prior: Prior, kept: Sequence[Block]) -> bool:
-    if problem.search is None:
+    if problem.search is None or block.keys in problem.search.required:
         return True
     return prior.gain > problem.search.price(block, kept) if problem.adaptive else bool(prior.selected.any())
 

@@ -43,6 +43,8 @@ Keys = tuple[str, ...]
 class Search:
     regressors: Sequence[Regressor]
     pilot: Chunk
+    required: Sequence[Keys] = ()
+    """The regressors that are kept whatever they gain."""
     tried: set[Keys] = field(default_factory=set)
     surveys: list[tuple[object, float]] = field(default_factory=list)
     crowded: bool = False
@@ -62,6 +64,7 @@ class Search:
         """The blocks of `noise.mean`, resized where need be, and then the most promising others."""
         kept = noise.mean.blocks[1:]
         needed, hopeful = self._survey(rows, noise) if self._has_moved(rows, noise) else ({}, [])
+        hopeful = [keys for keys in dict.fromkeys([*self.required, *hopeful]) if keys not in priors]
         blocks = [_resized(block, priors[block.keys], needed.get(block.keys, 0)) for block in kept]
         blocks += [self._new_block(keys).reaching(max(FIRST_REACH[len(keys)], needed.get(keys, 0))) for keys in hopeful]
         self.tried |= set(hopeful)

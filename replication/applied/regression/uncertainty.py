@@ -112,15 +112,12 @@ def _roughest(last: Round, rough: Mapping[Keys, Array]) -> Array:
 
 
 def _single_controls(problem: Problem, size: int) -> Array:
-    """Marks the terms of numeric and two-level controls.
+    """Marks the controls that the rough fit decides.
 
-    More levels may name units, within which x barely varies. Their effects in a rough fit would be wild, and
-    only its wild curve could cancel them. So they are fitted together with the estimate's curve.
+    Fixed effects may name units within which x barely varies. In a rough fit they would be wild, and only its wild
+    curve could cancel them. So they are fitted together with the estimate's curve.
     """
-    widths = np.array([len(control.means) for control in problem.controls.controls], dtype=int)
-    single = np.zeros(size, bool)
-    single[1 : problem.controls.size] = np.repeat(widths == 1, widths) & problem.adaptive
-    return single
+    return np.pad(problem.controls.single & problem.adaptive, (0, size - problem.controls.size))
 
 
 def _with_plain_controls(
@@ -173,12 +170,25 @@ def _uncertainty(
     robust = small_sample * bread @ meat @ bread + bias
     scaling = _scaling(gram, errors, problem.controls.size)
     modelled = scaling @ (bread - shrunk @ bread) @ scaling.T + bias
+    blind = _within_one_cluster(problem)
+    robust[blind, blind] = np.maximum(robust[blind, blind], modelled[blind, blind])
     # The lift gives the fit's mean the variance of y's mean.
     added = max(small_sample * variance_of_mean - means[terms] @ robust @ means[terms], 0)
     lifted = added * np.outer(lift[terms], lift[terms])
     lifted[0, 0] += variance_of_excess
     robust, modelled = ((matrix + matrix.T) / 2 + lifted for matrix in (robust, modelled))
     return Uncertainty(terms, robust, modelled, freedom, clusters, np.zeros(len(prior)), 1.0)
+
+
+def _within_one_cluster(problem: Problem) -> Array:
+    """The controls that set a single cluster against others. Its residuals add up to 0, so a sandwich sees no noise."""
+    marks = [np.zeros(1, bool)]
+    for control in problem.controls.controls:
+        alone = np.zeros(1 + len(control.means), bool)
+        if problem.clusters and control.levels:
+            alone = problem.clusters.alone_in(control.key)
+        marks.append(alone[1:] | alone[0])
+    return np.flatnonzero(np.concatenate(marks))
 
 
 def _scaling(gram: Array, errors: Array, controls: int) -> Array:

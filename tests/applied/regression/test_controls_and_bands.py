@@ -215,3 +215,31 @@ def test_smoothing_for_clusters_does_not_leak_into_a_control(rng):
         effect = estimate_regression(x, y, controls=control, clusters=ids).control_effects().iloc[0]
         errors.append((effect.estimate - 1) / effect.std_error)
     assert abs(np.mean(errors)) < 1
+
+
+def test_a_slope_that_is_barely_significant_keeps_most_of_its_size(rng):
+    unit = np.arange(2000) // 10
+    x, noise = 5 * rng.normal(size=200)[unit] + rng.normal(size=2000), rng.normal(size=2000)
+    table = pd.DataFrame({"x": x, "unit": unit.astype(str), "noise": noise})
+    ols = smf.ols("noise ~ x + unit", table).fit()
+    slope = 2.4 * ols.bse["x"]
+    fit = estimate_regression(x, slope * x + ols.resid, controls=table[["unit"]])
+    assert fit.slope(x).mean() == pytest.approx(slope * (1 - 1 / 2.4**2), rel=0.15)
+
+
+def test_effects_of_the_clusters_themselves_get_the_errors_of_independent_rows(rng):
+    table = survey(rng, 1000, 20)
+    alone, clustered = (
+        estimate_regression(table.x, table.y, controls=table[["village", "age"]], clusters=ids)
+        for ids in (None, table.village)
+    )
+    np.testing.assert_allclose(clustered.control_effects().std_error[:19], alone.control_effects().std_error[:19], 0.3)
+    assert "controls   age" in clustered.summary()
+
+
+def test_the_slope_of_a_dummy_has_the_interval_of_a_difference_in_means(rng):
+    x = rng.integers(0, 2, 2000)
+    y = x / 2 + rng.normal(size=2000)
+    band = estimate_regression(x, y).band([0], slope=True, uniform=False)
+    ols = smf.ols("y ~ x", pd.DataFrame({"x": x, "y": y})).fit()
+    np.testing.assert_allclose(band[["lower", "upper"]].iloc[0], ols.conf_int().loc["x"], atol=0.01)

@@ -213,3 +213,10 @@ def test_new_rows_are_read_as_meant_or_refused(rng):
         fit.band(table[:3], slope="idle")
     with pytest.raises(ValueError, match="not their names"):
         estimate_regression(table.a, y, controls=["c"])
+
+
+def test_a_regressor_that_predicts_a_control_is_kept_however_weak(rng):
+    table = pd.DataFrame(rng.normal(size=(500, 30))).add_prefix("v")
+    treatment, y = table.v7 + rng.normal(size=500) / 2, table.v0 + rng.normal(size=500)
+    assert "v7" in estimate_regression(table, y, controls={"treatment": treatment}).kept
+    assert "v7" not in estimate_regression(table, y, controls={"treatment": rng.normal(size=500)}).kept
