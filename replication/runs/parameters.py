@@ -18,6 +18,7 @@ from ..numerics.checks import plain_name, suggestion
 from ..series.cutoffs import Cutoff, parse_cutoff
 from ..series.rule_catalogue import RULES, RuleLike, get_rule
 from ..simulation import defaults
+from ..simulation.catalogue import get_target
 from ..simulation.design import Design
 from ..simulation.workers import checked_workers
 from . import parsing, scripts
@@ -133,6 +134,13 @@ def _object(value: Any) -> Any:
     return scripts.load(value) if scripts.is_reference(value) else value
 
 
+def _own_target(value: Any) -> Any:
+    """A user's target is labelled as it was named."""
+    return (
+        replace(get_target(scripts.load(value)), name=scripts.split(value)[1]) if scripts.is_reference(value) else value
+    )
+
+
 def _rule(value: str) -> RuleLike:
     """A user's rule is labelled as it was named, arguments included: FILE.py:sigmas(k=3) is sigmas(k=3)."""
     if not scripts.is_reference(value):
@@ -170,7 +178,7 @@ class Parameters(Settings):
 
     def study_arguments(self) -> dict[str, Any]:
         """The arguments of `run_study`."""
-        own = {"target": _object(self.target), "basis": _object(self.basis), "rules": [*map(_rule, self.rules)]}
+        own = {"target": _own_target(self.target), "basis": _object(self.basis), "rules": [*map(_rule, self.rules)]}
         return {name: getattr(self, name) for name in Parameters.names()} | own
 
     @cached_property

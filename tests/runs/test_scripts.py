@@ -76,6 +76,7 @@ def test_a_target_comes_from_a_file(code, named, write):
     write("mine.py", f"from scipy import stats\nhump = {code}")
     identity, errors = study(target="code/mine.py:hump")
     assert len(identity["scripts"]) == 1
+    assert Parameters.read({"target": "code/mine.py:hump"}).design.target.name == "hump"
     np.testing.assert_allclose(errors, study(target=named)[1])
 
 
