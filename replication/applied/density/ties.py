@@ -41,7 +41,14 @@ class Ties:
         on_lattice = evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)
         usual = np.quantile(tally.copies, 0.25)  # far more copies than this are no accident of sampling
         too_many = ~on_lattice & (standard_errors_above(ties.rows, usual) > PLAIN_PEAK)
-        excess = np.where(too_many, ties.rows - usual, surplus(tally.rows, repeated, tally.values)) / ties.rows
+        excess, left = (
+            np.where(too_many, ties.rows - usual, surplus(tally.rows, repeated, tally.values)),
+            tally.rows.copy(),
+        )
+        if excess.any():  # a lesser favourite, such as 24 hours, shows only once the 25 beside it is cut down
+            left[repeated] -= excess
+            excess += np.where(excess > 0, 0, surplus(left, repeated, tally.values))
+        excess /= ties.rows
         if np.count_nonzero(excess) >= 3:
             heaps.append(Heaps.of_favourites(ties[excess > 0], excess[excess > 0], tally))
             staying[repeated] -= excess

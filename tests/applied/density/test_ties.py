@@ -194,3 +194,10 @@ def test_clusters_do_not_turn_an_uneven_lattice_into_a_comb(rng):
 def test_a_far_wider_support_does_not_inflate_the_variance(rng):
     x = rng.normal(50, 1, 100)
     assert estimate_density(x, (0, 10_000)).std() == pytest.approx(x.std(), rel=0.15)
+
+
+def test_a_lesser_favourite_beside_a_greater_one_is_spread_too(rng):
+    hours = np.arange(1, 80)
+    odds = np.exp(-(((hours - 35) / 25) ** 2)) * np.select([hours % 5 == 0, hours % 8 == 0], [8, 3], 1)
+    fit = estimate_density(rng.choice(hours, 30_000, p=odds / odds.sum()))
+    assert fit.pdf(24) < 1.3 * fit.pdf(27)
