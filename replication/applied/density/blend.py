@@ -48,7 +48,9 @@ LEFT_HALF, RIGHT_HALF = (
 def blended_heights(points: Points, estimates: Estimates, shrunk: Array, fast_waves: bool) -> Array:
     """The default fit, for `curve_through`. `fast_waves` admits plain terms that the log spline misses."""
     followed = _followed(estimates, shrunk)
-    spline = fit_log_spline(*points.binned(_bins(BINS_PER_TERM * followed.sum(), len(shrunk))))
+    # A few heavy rows make every coefficient large, but a fit has no more degrees of freedom than they are worth.
+    freedom = min(followed.sum(), points.mass.sum() ** 2 / points.squares.sum())
+    spline = fit_log_spline(*points.binned(_bins(BINS_PER_TERM * freedom, len(shrunk))))
     terms, share = _terms_and_share(spline, estimates, shrunk, followed, fast_waves)
     last = np.flatnonzero(np.abs(shrunk[:terms]) >= estimates.standard_error[:terms] / 4)[-1]
     bins = max(len(spline.density), _bins(8 * last, len(shrunk)))

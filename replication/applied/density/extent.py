@@ -9,6 +9,8 @@ from .ties import Ties
 
 MOST_QUANTILES = 8192
 """The scale is chosen from this many."""
+HEAVY_ROW = 0.005
+"""Where single rows hold more of the weight, weights count for less in the scale, or it would magnify such a row."""
 OUTER_DRAWS = 8
 """At each end, these show whether the data stop or thin out."""
 THINNING = 1.5
@@ -53,9 +55,10 @@ def _margins(ties: Ties) -> Array:
 
 
 def _quantiles(ties: Ties, lower: float, upper: float) -> Array:
-    """Evenly spaced ones, with heaps spread. Rows and weights count half each: detail matters where either is."""
+    """Evenly spaced ones, with heaps spread. Rows and weights count about half each: detail matters where either is."""
     tally = ties.tally
-    per_unit = np.array([0.5 / tally.rows.sum(), 0.5 / tally.mass.sum()])
+    weighted = 0.5 * HEAVY_ROW / max(tally.leverage, HEAVY_ROW)
+    per_unit = np.array([(1 - weighted) / tally.rows.sum(), weighted / tally.mass.sum()])
     x = np.concatenate([[lower], tally.values, [upper]])
     cdf = _cdf_of_staying(tally.rows, tally.mass, ties.staying, per_unit)
     for ends, so_far in (heaps.cumulative() for heaps in ties.heaps):

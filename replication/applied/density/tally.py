@@ -60,6 +60,14 @@ class Tally:
         """1/√n, for the number n of equal rows that these are worth."""
         return float(np.sqrt(self.squares.sum()) / self.mass.sum())
 
+    @cached_property
+    def leverage(self) -> float:
+        """The share of all weight in a row that matters to the noise, Σw³ / Σw² Σw, less that of an equal row."""
+        if self.mass is self.rows:
+            return 0.0
+        weight = self.squares @ (self.squares / np.maximum(self.mass, 1e-300)) / self.squares.sum()
+        return max(float(weight / self.mass.sum() - 1 / self.rows.sum()), 0.0)
+
 
 def tally_of(rows: Rows, terms: int = 0) -> Tally:
     """The tally of the column "x", fine enough for a series of this many terms."""

@@ -94,3 +94,9 @@ def test_the_rule_by_name_treats_a_real_column_as_the_default_does(rng):
     named, default, t = estimate_density(x, rule="adaptive"), estimate_density(x), np.geomspace(0.5, 1e4, 99)
     assert (named.atoms, named.scale, named.ties) == (default.atoms, default.scale, default.ties)
     np.testing.assert_allclose(named.cdf(t), default.cdf(t), atol=0.005)
+
+
+def test_a_few_heavy_weights_make_no_needles():
+    x, weights = np.random.default_rng(0).normal(size=(2, 20, 150))
+    fits = [estimate_density(x, weights=np.exp(1.7 * logs)) for x, logs in zip(x, weights, strict=True)]
+    assert max(fit.pdf(np.linspace(-3, 3, 600)).max() for fit in fits) < 3 * stats.norm.pdf(0)
