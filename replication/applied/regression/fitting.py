@@ -15,6 +15,7 @@ from ..inputs import LARGEST, Support, support_bounds
 from ..rows import Chunk, DataSummary, Rows
 from .blocks import Controls, Curve, Mean
 from .clusters import Clusters
+from .conclusion import conclude
 from .confounders import confounders
 from .controls import check_identified, describe_controls
 from .goodness import binned_means, component_sizes, effective_rows, mean_squares
@@ -23,7 +24,6 @@ from .passes import length, subsample
 from .regressors import Axis, Categories, Regressor, describe_axis, levels_of
 from .rounds import Problem, fit_in_rounds
 from .search import MOST_TERMS, Search
-from .uncertainty import conclude
 
 DEFAULT_CUTOFF, MOST_CUTOFF = 200, 2_000
 PILOT_ROWS, PILOT_VALUES = 1 << 14, 1 << 23

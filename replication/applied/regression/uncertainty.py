@@ -6,37 +6,25 @@ sandwich, is right for any noise and any clustering, but is too small where a fe
 residuals vanish. The modelled one holds there, but trusts the model of the noise. Both include the bias that is left.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from ...numerics.checks import Array
 from ..inference.bands import NoBandError, check_level, critical_value, degrees_of_freedom, path_length
 from ..rows import Chunk
-from .blocks import Block, Mean
-from .equations import FREE, NEGLIGIBLE, Equations, TwoWeightings, sum_of_products
-from .goodness import means_of
+from .equations import Equations, TwoWeightings, sum_of_products
 from .noise import Noise
 from .passes import add_up_reading, summed, weights_of
-from .priors import POWERS, Prior
-from .rounds import Problem, Round, stacked
-from .search import Keys
+from .rounds import Problem, Round
 
-MORE_TERMS = 6.0
-"""The band's fit keeps so many terms past those that the data show, but no more than ∛n.
-
-With fewer it misses the steep end of √x. With more it is over 1.3 times as wide as binsreg's on two humps.
-"""
 BIAS_SHARE = 1 / 8
 """The truth is taken to have this share of the band's prior variance, as the estimate's prior does near 20 terms."""
 LEAST_FREEDOM = 5
 """With fewer degrees of freedom, a uniform band is many times as wide as the data."""
 FEWEST_LEFT = 0.25
 """The share of the clusters that a fit is taken to leave, at the least."""
-SLIGHT = 0.05
-"""Terms with less prior variance than this add next to nothing to a band."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,54 +61,7 @@ class Uncertainty:
         return critical_value(1 - (1 - check_level(level)) / max(points, 1), length, freedom)
 
 
-def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, Uncertainty]:
-    """The estimate, without terms that neither it nor its band uses, the means of its terms, and its uncertainty."""
-    fitted, more_terms = problem.variances(last.priors), min(MORE_TERMS, problem.effective_rows ** (1 / 3))
-    rough = {block.keys: _rougher(block, last.priors[block.keys], more_terms) for block in last.mean.blocks[1:]}
-    blocks = [_shortened(block, fitted[block.keys] + rough[block.keys]) for block in last.mean.blocks[1:]]
-    blocks = [problem.controls, *blocks]
-    equations, prior, rough_prior = last.equations.among(blocks), stacked(blocks, fitted), stacked(blocks, rough)
-    linear, held = np.zeros(len(prior)), _single_controls(problem, len(prior))
-    if problem.controls.controls:
-        linear[equations.controls] = _roughest(last, rough)[equations.controls]
-    beta, rough_beta = (equations.solve(one * ~held, linear * held) for one in (prior, rough_prior))
-
-    mean_of_y, means = means_of(problem.rows, blocks)
-    lift = _lift(equations.weighted, equations.without_controls(prior) * (rough_prior > 0), means)
-    beta, centre = (one + (mean_of_y - last.excess - means @ one) * lift for one in (beta, rough_beta))
-    beta, centre[equations.controls] = equations.with_controls_refitted(prior * ~held, beta), linear[equations.controls]
-    shift = centre - beta
-    beta[0] += last.excess
-
-    rough_mean = Mean(tuple(blocks), rough_beta)
-    under = partial(_uncertainty, problem, last, rough_prior, means, lift)
-    uncertainty = under(equations.weighted, replace(last.noise, mean=rough_mean))
-    if equations.plain is not equations.weighted:
-        plain = under(equations.plain, Noise(rough_mean))
-        uncertainty = _with_plain_controls(uncertainty, plain, equations, rough_prior)
-    return Mean(tuple(blocks), beta), means, replace(uncertainty, shift=shift, unit=unit)
-
-
-def _roughest(last: Round, rough: Mapping[Keys, Array]) -> Array:
-    """The fit that gives single controls their coefficients, and about which all controls' intervals lie.
-
-    What smoothing leaves out leaks into any control that moves with x. So this fit is a rough one, and is not made
-    smoother for clusters, which may do a control's standard error no harm.
-    """
-    variances = {keys: np.minimum(last.effects[keys] * some, FREE) for keys, some in rough.items()}
-    return last.equations.plain.solve(stacked(last.mean.blocks, variances))
-
-
-def _single_controls(problem: Problem, size: int) -> Array:
-    """Marks the controls that the rough fit decides.
-
-    Fixed effects may name units within which x barely varies. In a rough fit they would be wild, and only its wild
-    curve could cancel them. So they are fitted together with the estimate's curve.
-    """
-    return np.pad(problem.controls.single & problem.adaptive, (0, size - problem.controls.size))
-
-
-def _with_plain_controls(
+def with_plain_controls(
     weighted: Uncertainty, plain: Uncertainty, equations: TwoWeightings, prior: Array
 ) -> Uncertainty:
     """The noise of the weighted fit at given controls, plus that of the plain controls, which the rest follow."""
@@ -134,19 +75,7 @@ def _with_plain_controls(
     return replace(weighted, robust=(robust + robust.T) / 2, modelled=(modelled + modelled.T) / 2)
 
 
-def _lift(equations: Equations, prior: Array, means: Array) -> Array:
-    """The change in the coefficients that raises the mean of the fitted values by 1, at the least cost in fit.
-
-    Weights estimated from skewed noise discount just the rows that are large, and so pull a fit down.
-    This restores the mean of y, as in least squares, and does so mostly where the noise is high.
-    """
-    terms, covariance = equations.posterior(prior)
-    lift = np.zeros(len(means))
-    lift[terms] = covariance @ means[terms]
-    return lift / (means @ lift)
-
-
-def _uncertainty(
+def uncertainty_of(
     problem: Problem, last: Round, prior: Array, means: Array, lift: Array, equations: Equations, noise: Noise
 ) -> Uncertainty:
     """The small-sample factors are those of Stata and statsmodels, with shrunken terms counted by their shares."""
@@ -209,16 +138,6 @@ def _own_effects(owners: Array, clustered: Array, independent: Array) -> Array:
     """
     between, within = (np.bincount(owners, parts)[owners] for parts in (clustered, independent))
     return np.divide(between, within, out=np.ones(len(owners)), where=(owners > 0) & (within > 0)).clip(1)
-
-
-def _rougher(block: Block, prior: Prior, more_terms: float) -> Array:
-    """The estimate's prior, and the steepest smooth one with more terms, which frees those and few others."""
-    rough = np.minimum(prior.variances + ((prior.detail + more_terms) / block.orders) ** max(POWERS), FREE)
-    return np.where(rough > SLIGHT, rough, 0)
-
-
-def _shortened(block: Block, variances: Array) -> Block:
-    return block.reaching(int(block.orders[variances > NEGLIGIBLE].max(initial=1)))
 
 
 def _meat(problem: Problem, noise: Noise) -> tuple[Array, float, Array]:
