@@ -73,9 +73,16 @@ class _Columns:
 
     def labels(self, name: str) -> pd.Series:
         labels = self.table.labels(name)
-        if labels.categories.astype(str).str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all():
+        written = labels.categories.astype(str)
+        if written.str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all():
             # Nothing merges, and a saved fit then knows these categories in a table that pandas has read.
             labels = labels.rename_categories(labels.categories.astype("int64"))
+        elif (plain := written.str.normalize("NFKC").str.casefold().str.rstrip(".")).has_duplicates:
+            first, second, *_ = written[plain == plain[plain.duplicated()][0]]
+            self.table.remarks.append(
+                f"{name!r} has labels that differ only in how they are written, such as {first!r} and {second!r}. "
+                "They were kept apart, so correct the file if they are the same."
+            )
         self._count_missing(name, labels.isna())
         return pd.Series(labels, name=name)
 

@@ -201,3 +201,10 @@ def test_a_rule_names_the_same_fit_as_in_python(command, tmp_path, rng):
     for options, rule in (([], None), (["--rule", "adaptive"], "adaptive")):
         assert estimate_density(x, rule=rule).summary() in command("fit", "a.csv", "--column", "x", *options)[1]
     assert len(list(tmp_path.glob("results/*"))) == 2
+
+
+def test_labels_that_differ_only_in_letter_case_are_pointed_out(command, tmp_path):
+    regions = ["north", "south", "North"]
+    (tmp_path / "a.csv").write_text("x,region\n" + "".join(f"{i**0.5},{regions[i % 3]}\n" for i in range(90)))
+    status, printed = command("fit", "a.csv", "--column", "x", "--by", "region")
+    assert status == 0 and "such as 'North' and 'north'. They were kept apart" in printed
