@@ -45,7 +45,7 @@ def _when_compiled(sums: Any, weight: Any, s: Any) -> Callable[[Any, Any, Any], 
 def _define_in_lanes(_: Any, sums: Any, weight: Any, s: Any) -> Any:
     """`_add_to_cell` in LLVM, four powers at a time.
 
-    Numba will not vectorise so short a loop, and this halves the time of the pass (`make bench ONLY=power_sums`).
+    Numba will not vectorise so short a loop, and this saves a third of the pass (`make bench ONLY=power_sums`).
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

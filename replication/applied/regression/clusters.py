@@ -84,18 +84,26 @@ class Clusters:
         return self._codes.argsort(kind="stable")
 
 
-def effect_of_ties(x: Array, pulls: Array, share: float) -> float:
-    """The design effect of rows that have the same x, from the weighted residuals of this `share` of all rows.
-
-    A panel repeats a unit's x together with its noise. Taken as independent, the repeats would pass for detail.
-    """
+def tied_units(x: Array, share: float) -> tuple[Array, Array] | None:
+    """Each row's place among the distinct values, and which of those may be units. x is this `share` of all rows."""
     ordered = np.sort(x)
     if not FEWEST_UNEVEN < np.count_nonzero(ordered[1:] != ordered[:-1]) < len(x) - 1:
-        return 1.0
+        return None
     values, group, counts = np.unique(x, return_inverse=True, return_counts=True)
     most = MOST_REPEATS * share * (len(values) > FEWEST_VALUES)
     if np.sum(counts == 1) < FEW_ALONE * len(x) and not is_lattice(values, counts):
         most = max(most, LARGEST_UNIT * len(x))
-    sums, squares, fourths = (np.bincount(group, pulls**power)[counts <= most] for power in (1, 2, 4))
+    return group, counts <= most
+
+
+def effect_of_ties(units: tuple[Array, Array] | None, pulls: Array, share: float) -> float:
+    """The design effect of rows that have the same x, from the weighted residuals of this `share` of all rows.
+
+    A panel repeats a unit's x together with its noise. Taken as independent, the repeats would pass for detail.
+    """
+    if units is None:
+        return 1.0
+    group, is_unit = units
+    sums, squares, fourths = (np.bincount(group, pulls**power)[is_unit] for power in (1, 2, 4))
     shared, error = sums @ sums - squares.sum(), np.sqrt(2 * max(squares @ squares - fourths.sum(), 0))
     return float(1 + shared / (pulls @ pulls) / share) if shared > 3 * error > 0 else 1.0

@@ -144,7 +144,9 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
     pilot = column.pilot(key)
     assert pilot is not None
     check_range(rows.numbers[key], pilot.least, pilot.most, bounds)
-    values, counts = np.unique(np.concatenate([[pilot.least], pilot.values, [pilot.most]]), return_counts=True)
+    ordered = np.concatenate([[pilot.least], pilot.values, [pilot.most]])
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))  # np.unique would sort them again
+    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
     scale = choose_scale(_as_crowded(values, counts), *known_or(bounds, (pilot.least, pilot.most)), cutoff)
     step = float(np.diff(values).min())  # a narrower stretch would spend the scale between two values
     scale = replace(scale, stretches=tuple((centre, max(width, step)) for centre, width in scale.stretches))
@@ -156,7 +158,7 @@ def describe_axis(rows: Rows, name: str, key: str, basis: Basis, cutoff: int, bo
         gaps = _gaps(values, scale)
     ends = (pilot.least if u[0] > GAP else scale.lower, pilot.most if u[-1] < 1 - GAP else scale.upper)
     typical = np.unique(pilot.values[(np.array([0.1, 0.5, 0.9]) * len(pilot.values)).astype(int)])
-    terms, few = min(cutoff, _terms_told_apart(u, counts)), values if len(values) <= FEW_VALUES else np.empty(0)
+    terms, few = min(cutoff, _terms_told_apart(u, counts, cutoff)), values if len(values) <= FEW_VALUES else np.empty(0)
     return Axis(name, key, basis, scale, terms, ends, gaps, typical, few)
 
 
@@ -186,7 +188,7 @@ def _within(x: Array, gaps: Array) -> Array:
     return np.concatenate([x[(left < x) & (x < right)] for left, right in gaps])
 
 
-def _terms_told_apart(u: Array, counts: Array) -> int:
+def _terms_told_apart(u: Array, counts: Array, enough: int) -> int:
     """Nyquist's limit: on a lattice of step h, every cosine past the (1 / h)-th repeats an earlier one.
 
     The step is the median over rows, so that a few off the lattice do not count. Nor does one crowded value.
@@ -196,7 +198,10 @@ def _terms_told_apart(u: Array, counts: Array) -> int:
     steps = np.diff(u)[apart]
     if not len(steps):
         return 2
-    step = np.quantile(steps, 0.5, weights=rows[1:] + rows[:-1], method="inverted_cdf")
+    weights = rows[1:] + rows[:-1]
+    if 2 * weights @ (steps < 1 / enough) > weights.sum():  # spares the median its sort
+        return enough
+    step = np.quantile(steps, 0.5, weights=weights, method="inverted_cdf")
     return round(1 / float(step)) + 1
 
 

@@ -1,14 +1,15 @@
 """The rounds of a fit: add up the equations, weigh each block's priors, solve, and look at the residuals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from ...numerics.checks import Array
 from ..rows import Chunk, Rows
 from .blocks import Block, Controls, Curve, Mean, places
-from .clusters import Clusters, effect_of_ties
+from .clusters import Clusters, effect_of_ties, tied_units
 from .equations import FREE, Equations, TwoWeightings, sum_of_products
 from .noise import Noise, estimate_noise
 from .passes import add_up_reading, subsample, weights_of
@@ -40,6 +41,12 @@ class Problem:
     search: Search | None
     adaptive: bool
     cutoff: int
+
+    @cached_property
+    def units_of(self) -> Callable[[str], tuple[Array, Array] | None]:
+        """`tied_units` of a column of the pilot, found once for all rounds."""
+        pilot, share = self.pilot, len(self.pilot["y"]) / self.rows.size
+        return cache(lambda key: tied_units(pilot[key], share))
 
     def variances(self, priors: Mapping[Keys, Prior]) -> dict[Keys, Array]:
         """Those of the rule. Least squares on the LASSO's terms is a prior that frees them, and lets in no others."""
@@ -124,10 +131,12 @@ def _design_effects(problem: Problem, blocks: Sequence[Block], noise: Noise) -> 
     if problem.clusters is not None:
         effects = problem.clusters.design_effects(blocks, noise, problem.pilot)
     elif problem.adaptive:
-        weights, residuals, _ = noise.split(pilot := problem.pilot)
+        weights, residuals, _ = noise.split(problem.pilot)
         pulls, share = weights * residuals, len(weights) / problem.rows.size
         numeric = [[one.key for one in block.regressors if one.levels is None] for block in blocks]
-        effects = [max((effect_of_ties(pilot[key], pulls, share) for key in keys), default=1.0) for keys in numeric]
+        effects = [
+            max((effect_of_ties(problem.units_of(key), pulls, share) for key in keys), default=1.0) for keys in numeric
+        ]
     return {block.keys: effect for block, effect in zip(blocks, effects, strict=True)}
 
 
