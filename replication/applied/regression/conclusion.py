@@ -21,6 +21,8 @@ MORE_TERMS = 6.0
 
 With fewer it misses the steep end of √x. With more it is over 1.3 times as wide as binsreg's on two humps.
 """
+MOST_HARM = 0.03
+"""The squared residuals may rise by this share to keep smoothing out of the controls. Confounding needs less."""
 SLIGHT = 0.05
 """Terms with less prior variance than this add next to nothing to a band."""
 
@@ -36,6 +38,9 @@ def conclude(problem: Problem, last: Round, unit: float) -> tuple[Mean, Array, U
     if problem.controls.controls:
         linear[equations.controls] = _roughest(last, rough)[equations.controls]
     beta, rough_beta = (equations.solve(one * ~held, linear * held) for one in (prior, rough_prior))
+
+    if held.any():
+        beta = _as_far_as_harmless(equations.plain, equations.solve(prior), beta)
 
     mean_of_y, means = means_of(problem.rows, blocks)
     lift = _lift(equations.weighted, equations.without_controls(prior) * (rough_prior > 0), means)
@@ -71,6 +76,16 @@ def _roughest(last: Round, rough: Mapping[Keys, Array]) -> Array:
     """
     variances = {keys: np.minimum(last.effects[keys] * some, FREE) for keys, some in rough.items()}
     return last.equations.plain.solve(stacked(last.mean.blocks, variances))
+
+
+def _as_far_as_harmless(equations: Equations, joint: Array, unbiased: Array) -> Array:
+    """From the fit in which the controls follow the curve, towards that in which the rough fit decides them.
+
+    A control that the regressors all but determine is wild in the rough fit, and the smooth curve cannot cancel it.
+    """
+    before, after = (np.append(-1, beta) @ equations.products @ np.append(-1, beta) for beta in (joint, unbiased))
+    allowed = MOST_HARM * max(before, 0)
+    return joint + (unbiased - joint) * (np.sqrt(allowed / (after - before)) if after - before > allowed else 1.0)
 
 
 def _single_controls(problem: Problem, size: int) -> Array:

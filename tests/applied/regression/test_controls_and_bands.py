@@ -243,3 +243,9 @@ def test_the_slope_of_a_dummy_has_the_interval_of_a_difference_in_means(rng):
     band = estimate_regression(x, y).band([0], slope=True, uniform=False)
     ols = smf.ols("y ~ x", pd.DataFrame({"x": x, "y": y})).fit()
     np.testing.assert_allclose(band[["lower", "upper"]].iloc[0], ols.conf_int().loc["x"], atol=0.01)
+
+
+def test_a_control_that_x_all_but_determines_does_not_spoil_the_fit(rng):
+    for x in rng.uniform(1, 3, (10, 200)):
+        control = np.log(x) + rng.normal(size=200) / 1e4
+        assert estimate_regression(x, rng.normal(size=200), controls=control).r_squared > -0.04
