@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import overload
+from typing import cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -139,10 +139,8 @@ class SeriesDensity:
     def rvs(self, size: int | tuple[int, ...], random_state: RandomState = None) -> Array: ...
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: RandomState = None) -> float | Array:
         """Draws by inverse transform. `random_state` is a seed, a Generator or a RandomState."""
-        generator = (
-            random_state if isinstance(random_state, np.random.RandomState) else np.random.default_rng(random_state)
-        )
-        u = generator.random(size)
+        generator = random_state if hasattr(random_state, "random") else np.random.default_rng(random_state)
+        u = cast(np.random.Generator, generator).random(size)
         # Both invert the same cdf. The table takes a few milliseconds to build, which only many draws repay.
         quantile = self._sampler if np.size(u) > 50_000 else self.unit_quantile
         return keeping_shape(lambda q: self._invert(q, quantile), u)
