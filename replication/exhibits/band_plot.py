@@ -1,5 +1,6 @@
 """Bands and intervals around what is already drawn. A fit that has none is left as it is."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -30,11 +31,16 @@ def draw_band(ax: Axes, intervals: Intervals, x: Array, colour: str, labelled: b
     except NoBandError:
         return False
     band = band.assign(**{column: band[column] * times for column in ("estimate", "lower", "upper")})
+    shade_up_to(ax, band, colour, [min(band["upper"].max(), HEADROOM * band["estimate"].max())], labelled)
+    return True
+
+
+def shade_up_to(ax: Axes, band: pd.DataFrame, colour: str, heights: Sequence[float], labelled: bool = True) -> None:
+    """The axes grow to take in these heights, and not the whole band."""
     drawn = ax.dataLim.frozen()
     shade(ax, band, colour, labelled)
     ax.dataLim.set(drawn)
-    ax.update_datalim([(x[0], min(band["upper"].max(), HEADROOM * band["estimate"].max()))])
-    return True
+    ax.update_datalim([(band["x"].iloc[0], height) for height in heights])
 
 
 def shade(ax: Axes, band: pd.DataFrame, colour: str, labelled: bool = True) -> None:

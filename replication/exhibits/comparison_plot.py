@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ..applied.density.distribution import SeriesDensity
 from ..numerics.checks import Array
-from .band_plot import BAND_LABEL, Intervals, keep_legend_off, shade, whiskers
+from .band_plot import BAND_LABEL, Intervals, keep_legend_off, shade_up_to, whiskers
 from .density_plot import draw_density
 from .density_view import Ruler
 from .style import BLACK, GREY, GUIDE, as_text
@@ -41,11 +41,8 @@ def draw_difference(ax: Axes, curve: Columns | None, atoms: Columns, label: str,
     curve = {name: column * (1 if name == "x" else ruler.unit_at(curve["x"])) for name, column in curve.items()}
     ax.plot(curve["x"], curve["estimate"], color=BLACK, label="difference of the fits")
     if "lower" in curve:
-        drawn = ax.dataLim.frozen()
-        shade(ax, pd.DataFrame(curve), GREY)
-        ax.dataLim.set(drawn)
         usual = np.quantile(curve["lower"], FLARE), np.quantile(curve["upper"], 1 - FLARE)
-        ax.update_datalim([(curve["x"][0], height) for height in usual])
+        shade_up_to(ax, pd.DataFrame(curve), GREY, usual)
     ax.set_ylabel(f"difference in {ruler.quantity}")
     if len(atoms["x"]):
         right = ax.twinx()

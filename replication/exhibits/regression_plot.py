@@ -133,9 +133,8 @@ def _lay_out(ax: Axes, axis: Axis, rows: int) -> None:
     """Shade the gaps, but for those no wider than a lattice's step, or than chance leaves among so few rows."""
     scale = axis.scale
     wide = np.diff(scale.to_unit(axis.gaps.ravel()))[::2] > max(WIDE_GAP, 1.5 / (axis.terms - 1), 8 / rows)
-    wide &= (np.ptp(axis.gaps, axis=1) != 1) | (
-        axis.gaps[:, 0] % 1 != 0
-    )  # a count's steps are wide where it is stretched
+    # A count's steps are wide where it is stretched, but no value is missing from them.
+    wide &= (np.ptp(axis.gaps, axis=1) != 1) | (axis.gaps[:, 0] % 1 != 0)
     empty = [(scale.lower, axis.ends[0]), *axis.gaps[wide & (len(axis.values) == 0)], (axis.ends[1], scale.upper)]
     for place, (left, right) in enumerate((left, right) for left, right in empty if left < right):
         ax.axvspan(left, right, label=None if place else "no data", **EMPTY)

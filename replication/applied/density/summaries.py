@@ -68,7 +68,7 @@ def _histogram(tally: Tally, scale: Scale) -> tuple[Array, Array]:
 
 def _between_values(edges: Array, tally: Tally) -> Array:
     """Moves edges to halfway between the values of a lattice. Else some bins would hold one step more than others."""
-    if len(tally.values) < 3 or tally.rows[tally.copies > 1].sum() < tally.rows.sum() / 2:
+    if len(tally.values) < 3 or not tally.mostly_repeats:
         return edges
     gaps = np.diff(tally.values)
     gap = np.clip(np.searchsorted(tally.values, edges) - 1, 0, len(gaps) - 1)

@@ -44,6 +44,10 @@ class Tally:
         return np.where(self.merged, 1.0, self.rows) if self.merged.any() else self.rows
 
     @cached_property
+    def mostly_repeats(self) -> bool:
+        return bool(2 * self.rows[self.copies > 1].sum() >= self.rows.sum())
+
+    @cached_property
     def rows_so_far(self) -> Array:
         return np.cumsum(self.rows)
 

@@ -41,11 +41,9 @@ class Ties:
         on_lattice = evenly_spaced(tally.values)[repeated] | evenly_spaced(ties.values)
         usual = np.quantile(tally.copies, 0.25)  # far more copies than this are no accident of sampling
         too_many = ~on_lattice & (standard_errors_above(ties.rows, usual) > PLAIN_PEAK)
-        excess, left = (
-            np.where(too_many, ties.rows - usual, surplus(tally.rows, repeated, tally.values)),
-            tally.rows.copy(),
-        )
+        excess = np.where(too_many, ties.rows - usual, surplus(tally.rows, repeated, tally.values))
         if excess.any():  # a lesser favourite, such as 24 hours, shows only once the 25 beside it is cut down
+            left = tally.rows.copy()
             left[repeated] -= excess
             excess += np.where(excess > 0, 0, surplus(left, repeated, tally.values))
         excess /= ties.rows
@@ -97,7 +95,7 @@ class Ties:
 
 def _with_twins_joined(tally: Tally) -> Tally:
     """19.44 and 19.4399 are one value, if that reveals a lattice in a column of repeats."""
-    if len(tally.values) < 4 or 2 * tally.rows[tally.copies > 1].sum() < tally.rows.sum():
+    if len(tally.values) < 4 or not tally.mostly_repeats:
         return tally
     gaps = np.diff(tally.values)
     beside = np.pad(gaps, 1, mode="reflect")

@@ -166,10 +166,8 @@ class SeriesRegression:
             return table
         uncertainty = self._uncertainty()
         error = uncertainty.unit * np.sqrt(np.diag(uncertainty.robust)[own]) / spreads
-        centre, half = (
-            estimate + uncertainty.unit * uncertainty.shift[own] / spreads,
-            uncertainty.critical(level) * error,
-        )
+        centre = estimate + uncertainty.unit * uncertainty.shift[own] / spreads
+        half = uncertainty.critical(level) * error
         lower, upper = np.minimum(centre - half, estimate), np.maximum(centre + half, estimate)
         return table.assign(std_error=error, lower=lower, upper=upper)
 
