@@ -242,7 +242,7 @@ run.table(means.div(means.pop("spline"), axis=0), "regression_contest", digits=2
 
 # %% [markdown]
 # With the default parameters, `adaptive` is not far behind this spline under even noise, although it does not know the truth, and is mostly ahead when the noise fans out.
-# Each entry rests on only a few samples, and can move by half with the seed.
+# Each entry rests on only a few samples, and can move by half or more with the seed.
 # Selection alone is often several times worse. On the scattered function both rules leave every spline far behind, which is the paper's point. [The manual](../../docs/regression.md) compares
 # the default with R's mgcv on real pairs.
 #
